@@ -1,0 +1,34 @@
+# Every tunable parameter, at its default. Copy it, edit it, and pass it as params_file:=FILE.
+/**:
+  ros__parameters:
+    max_speed: 0.5
+/**/perception:
+  ros__parameters:
+    max_rate: 15.0
+/**/planner:
+  ros__parameters:
+    policy: compact
+    rate: 5.0
+    candidates: 24
+    rtc: true
+    goal_tolerance: 0.25
+    max_goal_distance: 500.0
+    patience: 120.0
+/**/tracker:
+  ros__parameters:
+    rate: 25.0
+    max_plan_age: 3.0
+    guard: true
+    creep_speed: 0.2
+    max_creep: 2.0
+/**/driver:
+  ros__parameters:
+    watchdog: 0.25
+/**/simulator:
+  ros__parameters:
+    scene: demo
+    seed: 0
+    image_width: 320
+/**/viewer:
+  ros__parameters:
+    port: 8080

@@ -1,0 +1,8 @@
+"""Navigate a Unitree Go2. `--show-args` lists the arguments."""
+
+from launch import LaunchDescription
+from xnavdp.ros.launching import launch_description
+
+
+def generate_launch_description() -> LaunchDescription:
+    return launch_description("go2")

@@ -1,0 +1,137 @@
+# Sourced by ./run, with $root set. `prepare [dev]` builds the environment and enters it.
+# Each step leaves a stamp only once it has finished, so an interrupted set-up resumes.
+
+CPU_TORCH=torch==2.13.0+cpu
+CPU_TORCH_INDEX=https://download.pytorch.org/whl/cpu
+
+say() { echo "xnavdp: $*" >&2; }
+refuse() { say "$@"; exit 2; }
+pip_install() { "$venv/bin/python" -m pip install --disable-pip-version-check "$@"; }
+
+# A sourced ROS gets an environment of its own on top of it; wheels are never laid over it.
+choose_environment() {
+  local candidate
+  venv=$root/.venv python=python3 sourced_ros=
+  # Inside `./run exec`, the ROS variables are our own.
+  if [ -n "${XNAVDP_WHEELS:-}" ] || [ -z "${AMENT_PREFIX_PATH:-}" ]; then return; fi
+  for candidate in python3 /usr/bin/python3; do
+    if "$candidate" -c 'import rclpy._rclpy_pybind11' 2>/dev/null; then
+      venv=$root/.venv-${ROS_DISTRO:-ros} python=$candidate sourced_ros=yes
+      return
+    fi
+  done
+  refuse "a ROS install is sourced, but python3 cannot import its rclpy; leave any conda or venv"
+}
+
+# step NAME INPUT...: runs the function NAME, unless it has finished since its inputs changed.
+step() {
+  local stamp=$venv/stamps/$1 wanted status
+  wanted=$(cat /dev/null "${@:2}" | cksum)
+  [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ] || return 0
+  say "setting up: ${1//_/ }"
+  set +e
+  (set -e; "$1") >>"$log" 2>&1
+  status=$?
+  set -e
+  if [ $status -ne 0 ]; then
+    tail -n 20 "$log" >&2
+    refuse "set-up failed at '${1//_/ }'; the whole log is $log. Run again to continue."
+  fi
+  echo "$wanted" >"$stamp"
+}
+
+check_tools() {
+  local missing=() version
+  command -v "$python" >/dev/null || refuse "Python 3 is missing: sudo apt install python3 python3-venv"
+  "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||
+    refuse "Python 3.10 or newer is needed (found $("$python" -V))"
+  version=$("$python" -c 'import sys; print("%d.%d" % sys.version_info[:2])')
+  "$python" -c 'import ensurepip' 2>/dev/null || missing+=("python$version-venv")
+  if [ -z "$sourced_ros" ]; then
+    [ "$(uname -sm)" = "Linux x86_64" ] ||
+      refuse "the ROS wheels are for x86-64 Linux only; install ROS 2 and source its setup.bash"
+    for tool in g++ make cmake; do command -v $tool >/dev/null || missing+=("$tool"); done
+    [ -f "$(python_headers "$python")/Python.h" ] || missing+=("python$version-dev")
+  fi
+  [ ${#missing[@]} -eq 0 ] ||
+    refuse "missing: ${missing[*]}. Install with: sudo apt install ${missing[*]}"
+}
+
+python_headers() { "$1" -c 'import sysconfig; print(sysconfig.get_path("include"))'; }
+
+python_environment() { "$python" -m venv ${sourced_ros:+--system-site-packages} "$venv"; }
+
+torch() {
+  # One that is already installed stays: a Jetson's is NVIDIA's own build.
+  if "$venv/bin/python" -c 'import torch'; then return; fi
+  if nvidia-smi -L; then pip_install torch; return; fi
+  # PyPI's torch brings gigabytes of CUDA, so first look for a CPU build.
+  pip_install "$CPU_TORCH" ||
+    pip_install --retries 1 --timeout 20 --extra-index-url "$CPU_TORCH_INDEX" "$CPU_TORCH" ||
+    pip_install torch
+}
+
+ros_wheels() { pip_install -r "$root/scripts/ros-wheels.txt"; }
+
+# ROS's messages are compiled against the NumPy beside them, so that one stays.
+install_project() {
+  local numpy
+  numpy=$("$venv/bin/python" -c 'import numpy; print("numpy==" + numpy.__version__)') || numpy=numpy
+  pip_install "$numpy" -e "$root${1:-}"
+}
+python_libraries() { install_project; }
+test_tools() { install_project '[dev]'; }
+
+ros_messages() {
+  local numpy_headers
+  numpy_headers=$(python -c 'import numpy; print(numpy.get_include())')
+  # The wheels' CMake files name folders of the machine that built them.
+  sed -i -E -e "s#/opt/python/[^;\"]*/numpy/_core/include#$numpy_headers#" \
+    -e "s#/opt/python/[^;\"]*/include/python3\.[0-9]+#$(python_headers python)#" \
+    "$venv"/share/*/cmake/*generator_pyExport.cmake
+  rm -rf "$venv/build"
+  cmake -S "$root/interfaces/tf2_msgs" -B "$venv/build" -DCMAKE_INSTALL_PREFIX="$venv" \
+    -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python"
+  cmake --build "$venv/build" --parallel "$(nproc)" --target install
+  rm -rf "$venv/build"
+}
+
+enter() {
+  export VIRTUAL_ENV=$venv PATH=$venv/bin:$PATH
+  [ -z "$sourced_ros" ] || return 0
+  export XNAVDP_WHEELS=1 ROS_DISTRO=jazzy ROS_VERSION=2 ROS_PYTHON_VERSION=3
+  export AMENT_PREFIX_PATH=$venv${AMENT_PREFIX_PATH:+:$AMENT_PREFIX_PATH}
+  export CMAKE_PREFIX_PATH=$venv${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+  local libraries
+  libraries=$venv/lib$(printf ':%s' "$venv"/lib/python3*/site-packages/ros_*.libs)
+  export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+prepare() {
+  choose_environment
+  # Otherwise the wheels restart every Python with a shuffled library path.
+  export _ROS_WHEELS_BOOTSTRAP_COMPLETE=1
+  log=$venv/setup.log
+  mkdir -p "$venv"
+  exec {lock}>"$venv/lock"
+  flock "$lock"
+  # An environment holds absolute paths, so a moved checkout starts afresh.
+  if [ "$(cat "$venv/stamps/home" 2>/dev/null)" != "$root" ]; then
+    find "$venv" -mindepth 1 -maxdepth 1 ! -name lock -exec rm -rf {} +
+    mkdir "$venv/stamps"
+    touch "$venv/COLCON_IGNORE"
+    echo "$root" >"$venv/stamps/home"
+  fi
+  [ -f "$venv/stamps/finished" ] || check_tools
+
+  step python_environment
+  step torch
+  [ -n "$sourced_ros" ] || step ros_wheels "$root/scripts/ros-wheels.txt"
+  step python_libraries "$root/pyproject.toml"
+  [ "${1:-}" != dev ] || step test_tools "$root/pyproject.toml"
+  enter
+  [ -n "$sourced_ros" ] ||
+    step ros_messages "$root"/interfaces/*/msg/* "$root/scripts/ros-wheels.txt"
+  touch "$venv/stamps/finished"
+  exec {lock}>&-
+}

@@ -1,0 +1,1 @@
+"""Mapless navigation from depth, odometry and a goal."""

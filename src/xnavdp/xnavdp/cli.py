@@ -1,0 +1,151 @@
+"""The `xnavdp` command. Each command imports what it needs, so that `--help` is instant."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from xnavdp.errors import REFUSED, Refusal
+
+NOT_BUILT = ("train", "report", "replay", "serve", "doctor")
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    # Our matrices are small, and OpenBLAS's idle threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        if argv and argv[0] in NOT_BUILT:
+            raise Refusal(f"`xnavdp {argv[0]}` is not built yet")
+        options = _parser().parse_args(argv)
+        return options.command(options)
+    except Refusal as refusal:
+        print(f"xnavdp: {refusal}", file=sys.stderr)
+        return REFUSED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("xnavdp", description="Mapless navigation for ROS 2.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, function: Callable[[argparse.Namespace], int]) -> Callable[..., Any]:
+        added = commands.add_parser(name, help=function.__doc__, description=function.__doc__)
+        added.set_defaults(command=function)
+        return added.add_argument
+
+    robots = "dingo, go2, g1 or a robot file"
+    option = command("demo", _demo)
+    option("--robot", default="dingo", help=f"{robots} (dingo)")
+    option("--headless", action="store_true", help="drive to one goal and draw the run")
+    option("--out", type=Path, default=Path("runs/demo"), help="for the picture (runs/demo)")
+
+    option = command("up", _up)
+    option("robot", help=robots)
+    option("arguments", nargs="*", metavar="name:=value", help="the launch file's arguments")
+
+    option = command("eval", _eval)
+    option("--robot", default="dingo", help=f"{robots} (dingo)")
+    option("--scene", default="generated", help="generated (default) or a map's YAML file")
+    option("--episodes", default="300", help="how many (300)")
+    option("--seed", default="0", help="picks the scenes, starts, goals and noise (0)")
+    option("--json", type=Path, help="write the full report here")
+    option("--policy", default="compact", help="compact (default), compact-imitation or a path")
+    option("--backend", default="builtin", help="the simulator (builtin)")
+    option("--no-route", action="store_true", help="no effect: there is no route memory yet")
+    option("--no-guard", action="store_true", help="switch the guard off")
+
+    option = command("pretrain", _pretrain)
+    option("--out", type=Path, required=True, help="a new folder; it then works as a --policy")
+    option("--scenes", help="to collect 250 states from each (1600)")
+    option("--steps", help="of gradient descent (30000)")
+    option("--seed", help="(0)")
+    option("--resume", action="store_true", help="continue the run in --out, as it was set up")
+
+    option = command("bench", _bench)
+    option("--json", type=Path, help="write the table here")
+    return parser
+
+
+def _demo(options: argparse.Namespace) -> int:
+    """Start the ROS graph with the built-in simulator."""
+    from xnavdp.ros import graph, processes
+
+    if not options.headless:
+        return processes.up(graph.describe({"robot": options.robot}))
+    processes.require_ros()
+    from xnavdp.ros.demo import headless_demo
+
+    return headless_demo(options.robot, options.out)
+
+
+def _up(options: argparse.Namespace) -> int:
+    """Start the graph of `ros2 launch xnavdp ROBOT.launch.py`."""
+    from xnavdp.ros import graph, processes
+
+    given = {"robot": options.robot}
+    for argument in options.arguments:
+        name, assignment, value = argument.partition(":=")
+        if not assignment:
+            raise Refusal(f"launch argument '{argument}' must have the form name:=value")
+        given[name] = value
+    return processes.up(graph.describe(given))
+
+
+def _eval(options: argparse.Namespace) -> int:
+    """Score the stack in simulation."""
+    from xnavdp.evaluation.evaluate import Evaluation, evaluate
+    from xnavdp.files import validate
+
+    if Path(options.episodes).is_file() and not options.episodes.isdigit():
+        raise Refusal("--episodes: start-goal files are not built yet; give a number")
+    values = {
+        name: getattr(options, name) for name in ("robot", "scene", "episodes", "seed", "backend")
+    }
+    values |= {"planner": {"policy": options.policy}, "tracker": {"guard": not options.no_guard}}
+    evaluation = validate(Evaluation, values, "options")
+    report = _reported(options.json, lambda: evaluate(evaluation))
+    print(f"{report['episodes']} episodes, with 95% intervals:")
+    for name, (low, high) in report["intervals_95"].items():
+        print(f"  {name:20}{report[name]:.3f}  ({low:.3f} to {high:.3f})")
+    return 0
+
+
+def _pretrain(options: argparse.Namespace) -> int:
+    """Train a compact policy by imitating a shortest-path oracle."""
+    from xnavdp.files import validate
+    from xnavdp.training.pretrain import Recipe, pretrain
+
+    given = {
+        name: value for name in ("scenes", "steps", "seed") if (value := getattr(options, name))
+    }
+    print(f"wrote {pretrain(options.out, validate(Recipe, given, 'options'), options.resume)}")
+    return 0
+
+
+def _bench(options: argparse.Namespace) -> int:
+    """Time the stack on this machine."""
+    from xnavdp.evaluation.bench import bench
+
+    for name, row in _reported(options.json, bench).items():
+        cells = (
+            f"{key} {round(value, 3) if type(value) is float else value}"
+            for key, value in row.items()
+        )
+        print(f"{name:26}{', '.join(cells)}")
+    return 0
+
+
+def _reported(path: Path | None, job: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    from xnavdp.files import check_writable, write_json
+
+    if path is None:
+        return job()
+    check_writable(path)
+    report = job()
+    write_json(path, report)
+    return report

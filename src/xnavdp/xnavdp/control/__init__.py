@@ -1,0 +1,1 @@
+"""Following a plan: the MPC and the guard."""

@@ -1,0 +1,125 @@
+"""What the footprint would sweep if the robot obeyed a command briefly and then braked."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from xnavdp.geometry import Array, Pose, Velocity
+from xnavdp.perception.grid import BLANK, CELL, UNSEEN, Grid
+from xnavdp.robots.description import Robot
+
+REACTION_TIME = 0.2
+_STEP = 0.04
+_UNSEEN_INSET = 0.03  # so that backing up along its own track does not graze the unseen
+
+
+class Sweep(NamedTuple):
+    gap: float  # the least distance between the footprint and anything blocked
+    enters_unseen: bool  # with its leading half
+    room: float  # from the centre to anything blocked, where it comes to rest
+
+
+class Surroundings:
+    """The cells within stopping distance, in the robot's frame."""
+
+    def __init__(self, grid: Grid, pose: Pose, velocity: Velocity, robot: Robot) -> None:
+        self._velocity, self._robot = velocity, robot
+        speed = abs(velocity.forward) + 0.3
+        stopping = speed * (REACTION_TIME + robot.lag + speed / robot.limits.acceleration / 2)
+        reach = robot.footprint.turning_radius + stopping + 0.3
+        x, y = pose.x - grid.origin[0], pose.y - grid.origin[1]
+        self._blocked, self._unseen = _gather(grid.cells, x, y, pose.yaw, reach)
+        self.gap = _gap(self._blocked, 0.0, 0.0, 0.0, *self._half_size())
+
+    def sweep(self, command: Velocity, hold: float = REACTION_TIME) -> Sweep:
+        robot = self._robot
+        response = (robot.lag, robot.limits.acceleration, robot.limits.turn_acceleration)
+        poses = _roll_out(*self._velocity, *command, hold, *response)
+        return Sweep(*_inspect(poses, self._blocked, self._unseen, command[0], *self._half_size()))
+
+    def _half_size(self) -> tuple[float, float]:
+        return self._robot.footprint.length / 2, self._robot.footprint.width / 2
+
+
+@njit(cache=True)
+def _gather(cells: Array, x: float, y: float, yaw: float, reach: float) -> tuple[Array, Array]:
+    """The centres of blocked and of unseen cells. Beyond the grid, all is unseen."""
+    span = int(reach / CELL)
+    blocked, unseen = np.empty(((2 * span + 1) ** 2, 2)), np.empty(((2 * span + 1) ** 2, 2))
+    blocked_count = unseen_count = 0
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    for i in range(int(y / CELL) - span, int(y / CELL) + span + 1):
+        for j in range(int(x / CELL) - span, int(x / CELL) + span + 1):
+            inside = 0 <= i < cells.shape[0] and 0 <= j < cells.shape[1]
+            dx, dy = (j + 0.5) * CELL - x, (i + 0.5) * CELL - y
+            if not inside or cells[i, j] == UNSEEN:
+                unseen[unseen_count] = cos * dx + sin * dy, cos * dy - sin * dx
+                unseen_count += 1
+            elif cells[i, j] >= BLANK:
+                blocked[blocked_count] = cos * dx + sin * dy, cos * dy - sin * dx
+                blocked_count += 1
+    return blocked[:blocked_count], unseen[:unseen_count]
+
+
+@njit(cache=True)
+def _roll_out(
+    speed: float,
+    turn: float,
+    wanted_speed: float,
+    wanted_turn: float,
+    hold: float,
+    lag: float,
+    acceleration: float,
+    turn_acceleration: float,
+) -> Array:
+    gain = 1 - math.exp(-_STEP / max(lag, 1e-6))
+    x = y = yaw = 0.0
+    poses = [(x, y, yaw)]
+    while len(poses) * _STEP <= hold or (abs(speed) + abs(turn) > 0.02 and len(poses) < 2000):
+        if len(poses) * _STEP > hold:
+            wanted_speed = wanted_turn = 0.0
+        most, most_turn = acceleration * _STEP, turn_acceleration * _STEP
+        speed += min(max(gain * (wanted_speed - speed), -most), most)
+        turn += min(max(gain * (wanted_turn - turn), -most_turn), most_turn)
+        yaw += turn * _STEP
+        x, y = x + speed * _STEP * math.cos(yaw), y + speed * _STEP * math.sin(yaw)
+        poses.append((x, y, yaw))
+    return np.array(poses)
+
+
+@njit(cache=True)
+def _gap(
+    points: Array, x: float, y: float, yaw: float, half_length: float, half_width: float
+) -> float:
+    """From a rectangle to the nearest point; negative for one inside it."""
+    cos, sin, gap = math.cos(yaw), math.sin(yaw), np.inf
+    for index in range(len(points)):
+        dx, dy = points[index, 0] - x, points[index, 1] - y
+        ahead, aside = abs(cos * dx + sin * dy) - half_length, abs(cos * dy - sin * dx) - half_width
+        gap = min(
+            gap, math.sqrt(ahead**2 + aside**2) if min(ahead, aside) > 0 else max(ahead, aside)
+        )
+    return gap
+
+
+@njit(cache=True)
+def _inspect(
+    poses: Array,
+    blocked: Array,
+    unseen: Array,
+    speed: float,
+    half_length: float,
+    half_width: float,
+) -> tuple[float, bool, float]:
+    gap, enters_unseen = np.inf, False
+    lead = math.copysign(half_length / 2, speed)
+    for x, y, yaw in poses:
+        gap = min(gap, _gap(blocked, x, y, yaw, half_length, half_width))
+        if speed and not enters_unseen:
+            lead_x, lead_y = x + lead * math.cos(yaw), y + lead * math.sin(yaw)
+            inside = -_gap(unseen, lead_x, lead_y, yaw, half_length / 2, half_width)
+            enters_unseen = inside > _UNSEEN_INSET
+    x, y, yaw = poses[-1]
+    return gap, enters_unseen, _gap(blocked, x, y, yaw, 0.0, 0.0)

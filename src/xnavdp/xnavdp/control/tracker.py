@@ -1,0 +1,125 @@
+"""Follows the latest plan with the MPC, under the guard, and stops on any stale input."""
+
+import math
+
+import numpy as np
+
+from xnavdp.control.guard import Command, Guard
+from xnavdp.control.mpc import Mpc
+from xnavdp.control.reference import reference
+from xnavdp.control.sweep import Surroundings
+from xnavdp.geometry import STILL, Array, Pose, Velocity
+from xnavdp.latest import Latest
+from xnavdp.perception.grid import Grid
+from xnavdp.perception.odometry import Odometry, jumped
+from xnavdp.planning.plan import Plan
+from xnavdp.robots.description import Robot
+from xnavdp.settings import SENSOR_TIMEOUT, TrackerSettings
+
+MAX_FRAME_AGE = 0.8
+HELD_UP_TIME = 0.6  # held by the guard for this long, the robot shuffles to make room
+SHUFFLE_TIME = 1.0
+NO_PLAN = "no plan"
+INPUT_FAULTS = NO_ODOMETRY, NO_DEPTH, STALE_PLAN = (
+    "no odometry",
+    "no fresh depth",
+    "the plan is stale",
+)
+
+_INTENT_STEP = 3
+
+
+class Tracker:
+    def __init__(self, robot: Robot, settings: TrackerSettings) -> None:
+        self._robot, self._settings = robot, settings
+        self._period = 1 / settings.rate
+        self._mpc = Mpc(robot, self._period)
+        self._guard = Guard(robot, settings)
+        self._odometry: Latest[Odometry] = Latest(SENSOR_TIMEOUT)
+        self._grid: Latest[Grid] = Latest(SENSOR_TIMEOUT)
+        self._plan: Plan | None = None
+        self._planned_at = 0.0
+        self._last = STILL
+        self._held_for = 0.0
+        self._shuffle: Latest[Velocity] = Latest(SHUFFLE_TIME)
+
+    def warm_up(self) -> None:
+        """Compile or load the kernels now, not while the robot moves."""
+        reference(Plan(0.0, np.eye(2)), Pose(), STILL, self._robot.limits)
+        Surroundings(Grid.open_floor(), Pose(), STILL, self._robot).sweep(STILL)
+
+    def add_odometry(self, odometry: Odometry, now: float) -> None:
+        if jumped(self._odometry.get(now), odometry):
+            self.set_plan(None, now)
+        self._odometry.set(odometry, now)
+
+    def add_grid(self, grid: Grid, now: float) -> None:
+        self._grid.set(grid, now)
+
+    def set_plan(self, plan: Plan | None, now: float) -> None:
+        """None stops the robot."""
+        self._plan, self._planned_at = plan, now
+        if plan is None:
+            self._shuffle.set(None, now)
+            self._guard.renew_creep()
+
+    def step(self, now: float) -> Command:
+        odometry, grid, plan = self._odometry.get(now), self._grid.get(now), self._plan
+        if odometry is None:
+            return self._halt(NO_ODOMETRY)
+        if grid is None or odometry.stamp - grid.stamp > MAX_FRAME_AGE:
+            return self._halt(NO_DEPTH)
+        if plan is None:
+            return self._halt(NO_PLAN)
+        age = max(odometry.stamp - plan.stamp, abs(now - self._planned_at))
+        if age > self._settings.max_plan_age:
+            return self._halt(STALE_PLAN)
+        targets = reference(plan, odometry.pose, odometry.velocity, self._robot.limits)
+        if targets is None:
+            return self._halt("the plan is used up")
+        try:
+            controls = self._mpc.solve(targets, odometry.velocity, self._last, plan.reverse)
+        except RuntimeError:
+            return self._halt("the MPC found no solution")
+        self._last = Velocity(*controls[0].tolist())
+        wanted = self._past_dead_band(controls)
+        if not self._settings.guard:
+            return Command(wanted)
+        command = self._guarded(wanted, grid, odometry.pose, odometry.velocity, now)
+        if command.velocity != wanted:
+            self._last = command.velocity
+        return command
+
+    def _guarded(
+        self, wanted: Velocity, grid: Grid, pose: Pose, velocity: Velocity, now: float
+    ) -> Command:
+        around = Surroundings(grid, pose, velocity, self._robot)
+        if shuffle := self._shuffle.get(now):
+            return Command(self._guard.limit(shuffle, around, self._period).velocity, "making room")
+        command = self._guard.limit(wanted, around, self._period)
+        crawling = abs(velocity.forward) < 0.04 and abs(velocity.turn) < 0.15
+        if not crawling:
+            self._held_for = 0.0
+        elif command.reason:
+            self._held_for += self._period
+        if self._held_for > HELD_UP_TIME:
+            self._held_for = 0.0
+            self._shuffle.set(self._guard.make_room(around), now)
+        return command
+
+    def _past_dead_band(self, controls: Array) -> Velocity:
+        """Raise a command that the base would ignore, if the MPC means to keep moving."""
+
+        def lifted(axis: int, dead_band: float) -> float:
+            first, intent = float(controls[0, axis]), float(controls[_INTENT_STEP, axis])
+            if abs(first) < dead_band and abs(intent) > dead_band / 2:
+                return math.copysign(dead_band, intent)
+            return first
+
+        dead = self._robot.dead_band
+        return Velocity(lifted(0, dead.speed), lifted(1, dead.turn_rate))
+
+    def _halt(self, reason: str) -> Command:
+        self._last, self._held_for = STILL, 0.0
+        self._mpc.reset()
+        return Command(STILL, reason)

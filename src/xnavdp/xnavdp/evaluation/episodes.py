@@ -1,0 +1,62 @@
+"""Starts and goals, and the shortest way between them for a given robot."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from xnavdp.errors import Refusal
+from xnavdp.geometry import Array, Pose, arc_lengths
+from xnavdp.planning.marching import descend, march
+from xnavdp.robots.description import Robot
+from xnavdp.sim.scene import Scene
+
+MIN_LENGTH, MAX_LENGTH = 4.0, 20.0
+PASSING_MARGIN = 0.08  # on each side, for a gap to count as a way
+START_MARGIN, GOAL_MARGIN = 0.2, 0.05  # beyond the room to turn on the spot
+
+_TRIES = 40
+
+
+class Episode(NamedTuple):
+    start: Pose
+    goal: Array
+    shortest: float
+
+
+class NoEpisode(Refusal):
+    """The scene has no start and goal that suit the robot."""
+
+
+class EpisodeSampler:
+    def __init__(self, scene: Scene, robot: Robot) -> None:
+        self._scene, self._robot = scene, robot
+        self._clearance = scene.clearance(robot.height)
+        self._passable = self._clearance >= robot.footprint.width / 2 + PASSING_MARGIN
+        self._cost = np.where(self._passable, scene.cell, np.inf)
+        self._starts = np.argwhere(self._clearance >= robot.footprint.turning_radius + START_MARGIN)
+
+    def sample(self, rng: Generator, obstructed: bool) -> Episode:
+        """With `obstructed`, the straight line from start to goal is never open."""
+        scene = self._scene
+        roomy = self._clearance >= self._robot.footprint.turning_radius + GOAL_MARGIN
+        for _ in range(_TRIES if len(self._starts) else 0):
+            row, column = rng.choice(self._starts)
+            start = scene.centres(row, column)
+            lengths = march(self._cost, float(column), float(row), MAX_LENGTH)
+            goals = np.argwhere(roomy & (lengths >= MIN_LENGTH) & (lengths <= MAX_LENGTH))
+            for goal_row, goal_column in rng.choice(goals, min(len(goals), _TRIES)):
+                goal = scene.centres(goal_row, goal_column)
+                if obstructed and self._passable[scene.along(start, goal)].all():
+                    continue
+                # Marching overestimates by up to 2%, which would flatter SPL; the path does not.
+                way = descend(lengths, float(goal_column), float(goal_row))
+                shortest = float(arc_lengths(np.vstack([way[::6], (column, row)]))[-1] * scene.cell)
+                if MIN_LENGTH <= shortest <= MAX_LENGTH:
+                    heading = rng.uniform(-math.pi, math.pi)
+                    return Episode(Pose(start[0], start[1], heading), goal, shortest)
+        raise NoEpisode(
+            f"{scene.name}: {self._robot.name} has no start and goal "
+            f"{MIN_LENGTH:g}-{MAX_LENGTH:g} m apart that it can drive between"
+        )

@@ -1,0 +1,83 @@
+"""`xnavdp eval`: many lock-step episodes, on every core, as one report."""
+
+from dataclasses import asdict
+from functools import lru_cache, partial
+from typing import Any
+
+from pydantic import Field
+
+from xnavdp.evaluation import lockstep, scoring
+from xnavdp.evaluation.suite import GENERATED, episode_of
+from xnavdp.files import Model
+from xnavdp.parallel import map_on_cores
+from xnavdp.perception.memory import WORKING_WIDTH
+from xnavdp.policy.interface import Policy, load_policy
+from xnavdp.settings import DEFAULT_MAX_SPEED, PlannerSettings, RobotSettings, TrackerSettings
+from xnavdp.sim.backends import check_backend, make_simulator
+from xnavdp.sim.generator import SUITE_VERSION, Split
+
+REPORT_VERSION = 1
+
+_policy = lru_cache(maxsize=1)(load_policy)
+
+
+class Evaluation(Model):
+    robot: str = "dingo"
+    scene: str = GENERATED
+    episodes: int = Field(300, ge=1, le=100_000)
+    seed: int = Field(0, ge=0)
+    backend: str = "builtin"
+    split: Split = Split.REPORT
+    planner: PlannerSettings = PlannerSettings()
+    tracker: TrackerSettings = TrackerSettings()
+
+
+def evaluate(evaluation: Evaluation) -> dict[str, Any]:
+    # Anything wrong is refused here, before the workers start.
+    check_backend(evaluation.backend)
+    robot = RobotSettings(robot=evaluation.robot).load()
+    _policy(evaluation.planner.policy, robot)
+    episode_of(evaluation.scene, robot, evaluation.split, evaluation.seed, 0)
+
+    jobs = range(evaluation.episodes)
+    return report(
+        evaluation, list(map_on_cores(partial(run_numbered, evaluation), jobs, "episode"))
+    )
+
+
+def run_numbered(
+    evaluation: Evaluation, index: int, policy: Policy | None = None
+) -> scoring.Result:
+    """One episode. `policy` stands in for the one that the settings name."""
+    robot = RobotSettings(robot=evaluation.robot).load()
+    scene, episode = episode_of(evaluation.scene, robot, evaluation.split, evaluation.seed, index)
+    policy = policy or _policy(evaluation.planner.policy, robot)
+    seed = evaluation.seed * 1_000_000 + index
+    stack = lockstep.Stack(robot, policy, evaluation.planner, evaluation.tracker, seed)
+    return lockstep.run_episode(make_simulator(evaluation.backend), stack, scene, episode)[0]
+
+
+def report(evaluation: Evaluation, results: list[scoring.Result]) -> dict[str, Any]:
+    scenes = sorted({result.scene for result in results})
+    return {
+        "version": REPORT_VERSION,
+        **scoring.summarise(results),
+        "settings": {
+            **evaluation.model_dump(mode="json"),
+            "split": evaluation.split.name.lower(),
+            "suite_version": SUITE_VERSION,
+            "policy": evaluation.planner.policy,
+            "guard": evaluation.tracker.guard,
+            "route": False,
+            "max_speed": DEFAULT_MAX_SPEED,
+            "camera_rate": lockstep.CAMERA_RATE,
+            "image_width": WORKING_WIDTH,
+            "planning_delay": lockstep.PLANNING_DELAY,
+            "time_limit": scoring.TIME_LIMIT,
+        },
+        "by_scene": {
+            scene: scoring.summarise([result for result in results if result.scene == scene])
+            for scene in scenes
+        },
+        "results": [asdict(result) for result in results],
+    }

@@ -1,0 +1,1 @@
+"""From depth images and odometry to a local memory of the floor."""

@@ -1,0 +1,33 @@
+"""The pinhole model."""
+
+import math
+from typing import NamedTuple
+
+from xnavdp.robots.description import Camera
+
+
+class Intrinsics(NamedTuple):
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    @classmethod
+    def of(cls, camera: Camera, width: int) -> "Intrinsics":
+        """An ideal camera as a robot file describes it."""
+        height = round(width / camera.aspect)
+        focal = width / 2 / math.tan(math.radians(camera.fov_deg) / 2)
+        return cls(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
+
+    def strided(self, stride: int) -> "Intrinsics":
+        """The camera whose picture is `image[::stride, ::stride]`."""
+        return Intrinsics(
+            math.ceil(self.width / stride),
+            math.ceil(self.height / stride),
+            self.fx / stride,
+            self.fy / stride,
+            self.cx / stride,
+            self.cy / stride,
+        )

@@ -1,0 +1,38 @@
+"""What perception hands on: a snapshot of its memory."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from xnavdp.geometry import Array
+
+CELL = 0.05
+
+# The values are those of the published OccupancyGrid.
+UNSEEN = -1
+FREE = 0
+BLANK = 50  # looked at, but returned no depth: unseen, and not to be crept into
+DROP = 99
+OBSTACLE = 100
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells [y, x] in the odometry frame, as of the depth frame captured at `stamp`."""
+
+    cells: Array
+    origin: tuple[float, float]
+    stamp: float
+
+    @classmethod
+    def open_floor(cls, half_side: float = 5.0) -> "Grid":
+        """Free floor all around the origin."""
+        side = round(2 * half_side / CELL)
+        return cls(np.full((side, side), FREE, np.int8), (-half_side, -half_side), 0.0)
+
+    @cached_property
+    def blocked_points(self) -> Array:
+        """The centres [n, 2] of the cells that must not be entered."""
+        rows, columns = np.divmod(np.flatnonzero(self.cells >= BLANK), self.cells.shape[1])
+        return (np.stack([columns, rows], axis=-1) + 0.5) * CELL + self.origin

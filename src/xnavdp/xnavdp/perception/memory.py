@@ -1,0 +1,168 @@
+"""A window of floor that moves with the robot and tells free, blocked and unseen apart."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from xnavdp.errors import Refusal
+from xnavdp.geometry import Array
+from xnavdp.perception import evidence
+from xnavdp.perception.camera import Intrinsics
+from xnavdp.perception.evidence import Lens, is_seen_through, sight
+from xnavdp.perception.grid import BLANK, CELL, DROP, FREE, OBSTACLE, UNSEEN, Grid
+from xnavdp.perception.odometry import Odometry
+from xnavdp.robots.description import Robot
+
+SIZE = 400
+SHIFT = 20  # the window moves in whole metres
+WORKING_WIDTH = 160  # wider images are thinned to about this: 3 cm between rays at 2.5 m
+
+# The layers of `_belief`: whether floor was seen, then counts of evidence for each hazard.
+_FLOOR, _OBSTACLE, _DROP, _BLANK = range(4)
+_BELIEVED, _CERTAIN = 2, 4
+_EMPTY_SPAN = (np.inf, -np.inf)
+
+
+class LocalMemory:
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        self._corner = np.zeros(2, np.int64)
+        self._cells = np.empty((SIZE, SIZE), np.int8)
+        self._belief = np.empty((SIZE, SIZE, 4), np.int8)
+        self._span = np.empty((SIZE, SIZE, 2), np.float32)
+        self.clear()
+
+    def clear(self) -> None:
+        for layer, empty in self._layers():
+            layer[:] = empty
+
+    def update(
+        self, depth: Array, intrinsics: Intrinsics, mount: Array, odometry: Odometry
+    ) -> Grid:
+        """Add a frame (metres, 0 for a hole) taken by a camera at `mount` on the base."""
+        self._follow(odometry.pose.xy)
+        origin = self._corner * CELL
+        stride = max(intrinsics.width // WORKING_WIDTH, 1)
+        depth = np.ascontiguousarray(depth[::stride, ::stride], np.float32)
+        lens = intrinsics.strided(stride)[2:]
+        camera = odometry.base_transform(self._robot.base_height) @ mount
+        camera[:2, 3] -= origin
+        # The kernels do not check their indices; this keeps every ray inside the window.
+        if not (np.abs(mount[:3, 3]).max() < 2.5 and camera[2, 3] > 0.02):
+            x, y, z = mount[:3, 3]
+            raise Refusal(
+                f"the camera, at ({x:.2f}, {y:.2f}, {z:.2f}) on the base, "
+                "is not above the floor and within 2.5 m of the base"
+            )
+
+        hits, flags = np.zeros((2, SIZE, SIZE), np.int8)
+        body = self._robot.footprint
+        turning_room = max(body.turning_radius + 0.15 - mount[0, 3], 0.0)
+        # A camera mounted higher than the robot's file says still has to fit.
+        height = max(self._robot.height, self._robot.base_height + mount[2, 3])
+        min_range = self._robot.camera.min_range
+        sight(depth, lens, camera, height, turning_room, min_range, hits, self._span, flags)
+        _weigh(depth, lens, camera, hits, flags, self._span, self._belief, self._cells)
+        x, y = odometry.pose.xy - origin
+        _tread(x, y, odometry.pose.yaw, body.length / 2, body.width / 2, self._belief, self._cells)
+        return Grid(self._cells.copy(), (float(origin[0]), float(origin[1])), odometry.stamp)
+
+    def _layers(self) -> list[tuple[Array, object]]:
+        return [(self._cells, UNSEEN), (self._belief, 0), (self._span, _EMPTY_SPAN)]
+
+    def _follow(self, position: Array) -> None:
+        off_centre = position / CELL - SIZE / 2 - self._corner
+        if np.abs(off_centre).max() < SHIFT:
+            return
+        dx, dy = (round(cells / SHIFT) * SHIFT for cells in off_centre)
+        self._corner += (dx, dy)
+        for layer, empty in self._layers():
+            kept = layer[_overlap(dy), _overlap(dx)].copy()
+            layer[:] = empty
+            layer[_overlap(-dy), _overlap(-dx)] = kept
+
+
+def _overlap(shift: int) -> slice:
+    return slice(max(shift, 0), max(SIZE + min(shift, 0), 0))
+
+
+@njit(cache=True)
+def _state(belief: Array, i: int, j: int) -> int:
+    if belief[i, j, _OBSTACLE] >= _BELIEVED:
+        return OBSTACLE
+    if belief[i, j, _DROP] >= _BELIEVED:
+        return DROP
+    if belief[i, j, _BLANK] >= (_CERTAIN if belief[i, j, _FLOOR] else _BELIEVED):
+        return BLANK
+    return FREE if belief[i, j, _FLOOR] else UNSEEN
+
+
+@njit(cache=True)
+def _weigh(
+    depth: Array,
+    lens: Lens,
+    camera: Array,
+    hits: Array,
+    flags: Array,
+    span: Array,
+    belief: Array,
+    cells: Array,
+) -> None:
+    """Add one frame's sightings to the belief about each cell in range."""
+    reach = int(evidence.MAX_RANGE / CELL) + 2
+    row, column = int(camera[1, 3] / CELL), int(camera[0, 3] / CELL)
+    for i in range(row - reach, row + reach):
+        for j in range(column - reach, column + reach):
+            flag, obstacle = flags[i, j], belief[i, j, _OBSTACLE]
+            if not (flag or obstacle or hits[i, j]):
+                continue
+            x, y = (j + 0.5) * CELL, (i + 0.5) * CELL
+            if hits[i, j]:
+                obstacle = min(obstacle + min(hits[i, j], _BELIEVED), _CERTAIN)
+            elif obstacle and is_seen_through(
+                depth, lens, camera, x, y, span[i, j, 0], span[i, j, 1]
+            ):
+                obstacle = max(obstacle - _BELIEVED, 0)
+                if not obstacle:
+                    span[i, j, 0], span[i, j, 1] = _EMPTY_SPAN
+            belief[i, j, _OBSTACLE] = obstacle
+
+            if flag & evidence.SAW_DROP:
+                belief[i, j, _DROP] = min(belief[i, j, _DROP] + _BELIEVED, _CERTAIN)
+            elif flag & evidence.SAW_FLOOR:
+                belief[i, j, _DROP] = max(belief[i, j, _DROP] - 1, 0)
+                belief[i, j, _FLOOR], belief[i, j, _BLANK] = 1, 0
+            elif flag & evidence.SAW_BLANK or (
+                flag & evidence.BLIND_TO_BLANK and not belief[i, j, _FLOOR]
+            ):
+                belief[i, j, _BLANK] = min(belief[i, j, _BLANK] + 1, _CERTAIN)
+            elif flag & evidence.BLIND_TO_FLOOR:
+                belief[i, j, _BLANK] = max(belief[i, j, _BLANK] - 1, 0)
+            cells[i, j] = _state(belief, i, j)
+
+
+@njit(cache=True)
+def _tread(
+    x: float,
+    y: float,
+    yaw: float,
+    half_length: float,
+    half_width: float,
+    belief: Array,
+    cells: Array,
+) -> None:
+    """The floor under the robot bears it, and nothing stands where the robot does."""
+    reach = int(math.hypot(half_length, half_width) / CELL) + 1
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    for i in range(int(y / CELL) - reach, int(y / CELL) + reach + 1):
+        for j in range(int(x / CELL) - reach, int(x / CELL) + reach + 1):
+            dx, dy = (j + 0.5) * CELL - x, (i + 0.5) * CELL - y
+            inside = min(
+                half_length - abs(cos * dx + sin * dy), half_width - abs(cos * dy - sin * dx)
+            )
+            if inside > CELL:
+                belief[i, j] = 0
+            if inside > 0:
+                belief[i, j, _FLOOR] = 1
+                cells[i, j] = _state(belief, i, j)

@@ -1,0 +1,84 @@
+"""Pairs each depth frame with the pose at its capture, and adds it to the memory."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from xnavdp.errors import Refusal
+from xnavdp.geometry import Array, Pose
+from xnavdp.perception.camera import Intrinsics
+from xnavdp.perception.grid import Grid
+from xnavdp.perception.memory import LocalMemory
+from xnavdp.perception.odometry import Odometry, OdometryHistory, jumped
+from xnavdp.robots.description import Robot
+
+MIN_VALID_SHARE = 0.01
+
+
+class DepthFrame(NamedTuple):
+    stamp: float
+    depth: Array  # metres along the optical axis; 0 is a hole
+    intrinsics: Intrinsics
+    mount: Array  # the optical frame in the base frame
+
+
+class Perception:
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        self._memory = LocalMemory(robot)
+        self._history = OdometryHistory()
+        self._waiting: deque[DepthFrame] = deque(maxlen=8)
+        self.fault = ""
+
+    def warm_up(self) -> None:
+        """Compile or load the kernels now, not while the robot moves."""
+        camera = self._robot.camera
+        lens = Intrinsics.of(camera, 16)
+        depth = np.ones((lens.height, lens.width))
+        LocalMemory(self._robot).update(depth, lens, camera.mount, Odometry(0.0, Pose()))
+
+    def forget(self) -> None:
+        self._memory.clear()
+        self._waiting.clear()
+
+    def add_odometry(self, reading: Odometry) -> Grid | None:
+        """The memory, if a frame was waiting for this reading."""
+        if jumped(self._history.latest, reading):
+            self.forget()
+            self._history = OdometryHistory()
+        self._history.add(reading)
+        return self._absorb()
+
+    def add_depth(self, frame: DepthFrame) -> Grid | None:
+        """The memory, unless the frame is unusable or must wait for odometry."""
+        if np.count_nonzero(frame.depth[::4, ::4]) < MIN_VALID_SHARE * frame.depth[::4, ::4].size:
+            self.fault = "the depth image is all holes"
+            return None
+        if len(self._waiting) == self._waiting.maxlen:
+            self._explain_unpaired(frame)
+        self._waiting.append(frame)
+        return self._absorb()
+
+    def _absorb(self) -> Grid | None:
+        latest, frame = self._history.latest, None
+        while latest and self._waiting and self._waiting[0].stamp <= latest.stamp:
+            frame = self._waiting.popleft()
+        if frame is None:
+            return None
+        odometry = self._history.at(frame.stamp)
+        if odometry is None:
+            self._explain_unpaired(frame)
+            return None
+        try:
+            self.fault = ""
+            return self._memory.update(frame.depth, frame.intrinsics, frame.mount, odometry)
+        except Refusal as refusal:
+            self.fault = str(refusal)
+            return None
+
+    def _explain_unpaired(self, frame: DepthFrame) -> None:
+        latest = self._history.latest
+        self.fault = "no odometry for the moment of the depth image"
+        if latest:
+            self.fault += f": its stamp is {frame.stamp - latest.stamp:+.1f} s from odometry's"

@@ -1,0 +1,1 @@
+"""Goals, and the choice of one path among the policy's candidates."""

@@ -1,0 +1,1 @@
+"""The diffusion policy: what it sees, its network, its sampler and its files."""

@@ -1,0 +1,1 @@
+"""Robot descriptions and the driver that limits what is sent to them."""

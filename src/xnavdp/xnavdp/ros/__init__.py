@@ -1,0 +1,1 @@
+"""The ROS 2 graph: thin nodes around the other packages."""

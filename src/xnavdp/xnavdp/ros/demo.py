@@ -1,0 +1,157 @@
+"""The headless demo: a client that sends the running graph one goal and judges the truth."""
+
+import io
+import math
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import psutil
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path as PathMessage
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import UInt32
+
+from xnavdp.errors import Refusal
+from xnavdp.evaluation.picture import draw_run
+from xnavdp.evaluation.scoring import ARRIVAL_DISTANCE, TIME_LIMIT
+from xnavdp.files import check_writable, write_atomically
+from xnavdp.geometry import Array, Pose
+from xnavdp.planning.goals import GoalStatus, Outcome
+from xnavdp.robots.description import load_robot
+from xnavdp.ros import messages
+from xnavdp.ros.graph import describe
+from xnavdp.ros.node import LATCHED, OK
+from xnavdp.ros.processes import Processes, running
+from xnavdp.ros.protocol import MAP
+from xnavdp.sim.generator import DEMO_GOAL, DEMO_START, demo_scene
+
+START_LIMIT = 180.0  # the first start on a slow machine compiles the kernels
+
+
+@dataclass
+class DemoRun:
+    trail: list[Pose] = field(default_factory=list)
+    stamps: list[float] = field(default_factory=list)
+    plans: list[Array] = field(default_factory=list)
+    status: GoalStatus | None = None
+    contacts: int = 0
+    ready_seconds: float = math.nan
+    real_time_factor: float = math.nan
+    cores: dict[str, float] = field(default_factory=dict)
+    memory_mb: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def fault(self) -> str:
+        """Empty after arrival without contact."""
+        if self.status is None or self.status.outcome is Outcome.ACTIVE:
+            return f"did not arrive within {TIME_LIMIT:g} s"
+        if self.status.outcome is not Outcome.ARRIVED:
+            return f"{self.status.outcome.value}: {self.status.reason}"
+        if (distance := math.dist(self.trail[-1][:2], DEMO_GOAL)) > ARRIVAL_DISTANCE:
+            return f"announced arrival {distance:.2f} m from the goal"
+        return f"arrived, with {self.contacts} contacts" if self.contacts else ""
+
+
+class _Client(Node):
+    def __init__(self, namespace: str) -> None:
+        super().__init__("demo", namespace=namespace)
+        self.run = DemoRun()
+        self.healthy: dict[str, bool] = {}
+        self.goals = self.create_publisher(PoseStamped, "goal_pose", 1)
+        self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 50)
+        self.create_subscription(DiagnosticStatus, "navigation_status", self._on_status, LATCHED)
+        self.create_subscription(UInt32, "truth/contacts", self._on_contacts, LATCHED)
+        self.create_subscription(PoseStamped, "truth/pose", self._on_pose, 10)
+        self.create_subscription(PathMessage, "plan", self._on_plan, 10)
+
+    def wait(self, done: Callable[[], bool], limit: float, processes: Processes) -> bool:
+        deadline = time.monotonic() + limit
+        while not done() and time.monotonic() < deadline:
+            rclpy.spin_once(self, timeout_sec=0.1)
+            for name, process in processes.items():
+                if process.poll() is not None:
+                    raise Refusal(f"the {name} ended with status {process.returncode}; see above")
+        return done()
+
+    def _on_diagnostics(self, report: DiagnosticArray) -> None:
+        self.healthy |= {status.name: status.level == OK for status in report.status}
+
+    def _on_status(self, status: DiagnosticStatus) -> None:
+        self.run.status = messages.read_status(status)
+
+    def _on_contacts(self, count: UInt32) -> None:
+        self.run.contacts = count.data
+
+    def _on_pose(self, truth: PoseStamped) -> None:
+        self.run.trail.append(messages.read_pose(truth.pose))
+        self.run.stamps.append(messages.seconds(truth.header.stamp))
+
+    def _on_plan(self, path: PathMessage) -> None:
+        if plan := messages.read_plan(path):
+            self.run.plans.append(DEMO_START.to_world(plan.points))
+
+
+def drive(robot: str) -> DemoRun:
+    """Start the graph in a namespace of its own, drive to the demo's goal, and end the graph."""
+    namespace = f"sim_demo_{os.getpid()}"
+    graph = describe({"robot": robot, "namespace": namespace, "rviz": "false", "web": "false"})
+    os.environ.update(graph.environment)
+    launched = time.monotonic()
+    with running(graph) as processes:
+        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        try:
+            client = _Client(namespace)
+
+            def ready() -> bool:
+                healthy = all(client.healthy.get(f"/{namespace}/{name}") for name in graph.nodes)
+                return healthy and bool(client.run.trail and client.goals.get_subscription_count())
+
+            if not client.wait(ready, START_LIMIT, processes):
+                raise Refusal(f"the graph was not ready within {START_LIMIT:g} s; see above")
+            client.run.ready_seconds = time.monotonic() - launched
+            _pursue_goal(client, processes)
+            return client.run
+        finally:
+            rclpy.shutdown()
+
+
+def _pursue_goal(client: _Client, processes: Processes) -> None:
+    run = client.run
+    meters = {name: psutil.Process(process.pid) for name, process in processes.items()}
+    for meter in meters.values():
+        meter.cpu_percent()
+    del run.stamps[:-1]
+    sent = time.monotonic()
+    goal = messages.pose_message(Pose(*DEMO_GOAL))
+    client.goals.publish(PoseStamped(header=messages.header(0, MAP), pose=goal))
+    client.wait(
+        lambda: run.status is not None and run.status.outcome is not Outcome.ACTIVE,
+        TIME_LIMIT,
+        processes,
+    )
+    run.real_time_factor = (run.stamps[-1] - run.stamps[0]) / (time.monotonic() - sent)
+    run.cores = {name: meter.cpu_percent() / 100 for name, meter in meters.items()}
+    run.memory_mb = {name: meter.memory_info().rss / 1e6 for name, meter in meters.items()}
+
+
+def headless_demo(robot_name: str, out: Path) -> int:
+    robot, picture = load_robot(robot_name), out / "demo.png"
+    check_writable(picture)
+    run = drive(robot_name)
+    seconds = run.stamps[-1] - run.stamps[0]
+    caption = f"{robot.name}: " + (run.fault or f"arrived in {seconds:.0f} s without contact")
+    image = draw_run(
+        demo_scene(), robot.footprint, run.trail, np.array(DEMO_GOAL), caption, run.plans
+    )
+    content = io.BytesIO()
+    image.save(content, "PNG")
+    write_atomically(picture, content.getvalue())
+    print(f"{caption}; see {picture}")
+    return 1 if run.fault else 0

@@ -1,0 +1,145 @@
+"""The graph, described once as plain data. `ros2 launch` and `xnavdp up` both start it."""
+
+import os
+import re
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from xnavdp import settings
+from xnavdp.errors import Refusal
+from xnavdp.files import CONFIG_DIR, Model, validate
+from xnavdp.policy.locations import locate_policy
+from xnavdp.robots.description import Robot, Topics, load_robot
+from xnavdp.ros.parameters import NodeSettings, read_params_file
+from xnavdp.sim.backends import check_backend
+
+REAL = "real"
+RVIZ_LAYOUT = CONFIG_DIR / "xnavdp.rviz"
+
+NODES: NodeSettings = {
+    "simulator": settings.SimulatorSettings,
+    "perception": settings.PerceptionSettings,
+    "planner": settings.PlannerSettings,
+    "tracker": settings.TrackerSettings,
+    "driver": settings.DriverSettings,
+    "viewer": settings.ViewerSettings,
+}
+
+_ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+
+
+class Arguments(Model):
+    """The launch arguments. None, or an empty text, takes the default that is described."""
+
+    robot: str = Field(description="A shipped robot's name, or a robot file")
+    backend: str = Field("builtin", description="builtin (default), or real for a real robot")
+    scene: str | None = Field(None, description="demo (default), generated, or a map's YAML file")
+    seed: int | None = Field(None, description="Picks the generated scene and the start (0)")
+    policy: str | None = Field(None, description="compact (default), compact-imitation, or a path")
+    namespace: str | None = Field(None, description="Default: sim when simulated, else none")
+    params_file: Path | None = Field(None, description="A ROS parameter file for the nodes")
+    rviz: bool | None = Field(None, description="Start RViz (default: if it can be shown)")
+    web: bool | None = Field(
+        None, description="Serve the browser view (if simulated, without RViz)"
+    )
+    record: str | None = Field(None, description="Not built yet: record a bag to this folder")
+    max_speed: float | None = Field(None, description="Speed limit in m/s (0.5)")
+    color: str | None = Field(None, description="Colour image topic (default: the robot file's)")
+    depth: str | None = Field(None, description="Depth image topic (default: the robot file's)")
+    camera_info: str | None = Field(None, description="The depth camera's CameraInfo topic")
+    odom: str | None = Field(None, description="Odometry topic (default: the robot file's)")
+    cmd_vel: str | None = Field(None, description="Velocity topic (default: the robot file's)")
+    stamped: bool | None = Field(None, description="Send TwistStamped (default: except on Humble)")
+
+
+@dataclass(frozen=True)
+class Graph:
+    namespace: str
+    nodes: dict[str, dict[str, Any]]  # each node's parameters
+    remappings: dict[str, str]
+    environment: dict[str, str]
+    rviz: bool
+
+
+def describe(given: Mapping[str, str]) -> Graph:
+    """Checks all it can, so that a mistake is refused before any process starts."""
+    stated = {name: value for name, value in given.items() if value != ""}
+    arguments = validate(Arguments, stated, "launch arguments")
+    robot, simulated = load_robot(arguments.robot), arguments.backend != REAL
+    _check_built(arguments, robot)
+    namespace = ("sim" if simulated else "") if arguments.namespace is None else arguments.namespace
+    namespace = namespace.strip("/")
+    if namespace:
+        _check_name("namespace", namespace)
+
+    can_show = bool(shutil.which("rviz2")) and bool({"DISPLAY", "WAYLAND_DISPLAY"} & {*os.environ})
+    rviz = can_show if arguments.rviz is None else arguments.rviz
+    if rviz and not shutil.which("rviz2"):
+        raise Refusal("rviz: rviz2 is not installed; use web:=true for the browser view")
+    web = simulated and not rviz if arguments.web is None else arguments.web
+    optional = {"simulator": simulated, "viewer": web}
+    parameters = _parameters(arguments, namespace, simulated)
+
+    remappings = _topics(arguments, robot, simulated)
+    if namespace:
+        remappings |= {"/tf": "tf", "/tf_static": "tf_static"}
+    if namespace and simulated:
+        remappings["/clock"] = "clock"
+    # Two laptops on one network must not share a simulation, unless their owners say so.
+    discovery = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+    environment = {discovery: os.environ.get(discovery, "LOCALHOST")} if simulated else {}
+    # OpenBLAS's idle threads spin, which would cost each node most of a core.
+    environment["OPENBLAS_NUM_THREADS"] = "1"
+    nodes = {name: values for name, values in parameters.items() if optional.get(name, True)}
+    return Graph(f"/{namespace}", nodes, remappings, environment, rviz)
+
+
+def _check_built(arguments: Arguments, robot: Robot) -> None:
+    if arguments.record:
+        raise Refusal("record: recording is not built yet; use `ros2 bag record`")
+    if arguments.backend != REAL:
+        check_backend(arguments.backend, also=REAL)
+    elif robot.driver != "dingo":
+        raise Refusal(f"backend: {robot.name}'s driver for a real robot is not built yet")
+
+
+def _check_name(argument: str, name: str) -> None:
+    if not _ROS_NAME.fullmatch(name):
+        raise Refusal(f"launch arguments: {argument}: '{name}' is not a valid ROS name")
+
+
+def _topics(arguments: Arguments, robot: Robot, simulated: bool) -> dict[str, str]:
+    topics = {}
+    for role in Topics.model_fields:
+        name = getattr(arguments, role) or getattr(robot.topics, role)
+        _check_name(role, name)
+        # A simulation stays inside its namespace, or it would drive or blind a real robot.
+        topics[role] = name.lstrip("/") if simulated else name
+    return topics
+
+
+def _parameters(arguments: Arguments, namespace: str, simulated: bool) -> dict[str, dict[str, Any]]:
+    """A launch argument beats the parameter file, which beats the defaults."""
+    path = arguments.params_file
+    from_file = read_params_file(path.expanduser(), NODES, namespace) if path else {}
+    # Clearpath's platforms changed to TwistStamped after Humble.
+    defaults = {"use_sim_time": simulated, "stamped": os.environ.get("ROS_DISTRO") != "humble"}
+    stated = arguments.model_dump(exclude_none=True)
+    parameters: dict[str, dict[str, Any]] = {}
+    for name, own in NODES.items():
+        values = defaults | from_file.get(name, {}) | stated
+        parameters[name] = {"use_sim_time": values["use_sim_time"]}
+        for model in (settings.RobotSettings, own):
+            fields = {key: value for key, value in values.items() if key in model.model_fields}
+            checked = validate(model, fields, "launch arguments")
+            parameters[name] |= checked.model_dump(exclude_unset=True)
+            if isinstance(checked, settings.RobotSettings):
+                checked.load()
+    parameters["simulator"] |= {"use_sim_time": False, "stamped": parameters["driver"]["stamped"]}
+    locate_policy(parameters["planner"].get("policy", settings.PlannerSettings().policy))
+    return parameters

@@ -1,0 +1,162 @@
+"""What all our nodes share: parameters, time, diagnostics, and a clean start and end."""
+
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from nav_msgs.msg import Odometry as OdometryMessage
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
+from tf2_msgs.msg import TFMessage
+
+from xnavdp.errors import REFUSED, Refusal
+from xnavdp.files import AnyModel, validate
+from xnavdp.perception.frames import FrameTree
+from xnavdp.perception.odometry import Odometry
+from xnavdp.ros import messages
+from xnavdp.settings import RobotSettings
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+Health = tuple[bytes, str]
+
+NEWEST = QoSProfile(depth=1)
+LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+_SETTLING_TIME = 3.0  # inputs that are missing for no longer are not worth a line in the log
+
+
+class StackNode(Node):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.robot = self.declare(RobotSettings).load()
+        self.odom_frame, self.base_frame = "odom", "base_link"
+        self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        simulated = self.get_parameter("use_sim_time").value
+        # Time-outs must not stretch when the wall clock is set.
+        self._timeout_clock = self.get_clock() if simulated else self.steady_clock
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._reported: Health | None = None
+        self._logged = ""
+        self._reported_at = self._changed_at = 0.0
+        self.create_timer(0.1, self._report_health, clock=self.steady_clock)
+
+    def health(self) -> Health:
+        raise NotImplementedError
+
+    def shut_down(self) -> None:
+        """Runs while messages can still be sent."""
+
+    def declare(self, settings: type[AnyModel]) -> AnyModel:
+        """Declare a model's fields as read-only parameters, and validate their values."""
+        values = {}
+        for name, field in settings.model_fields.items():
+            descriptor = ParameterDescriptor(
+                description=field.description,
+                additional_constraints=", ".join(map(repr, field.metadata)),
+                read_only=True,
+                dynamic_typing=True,  # so that `1` will do for `1.0`; the model checks the type
+            )
+            values[name] = self.declare_parameter(name, field.default, descriptor).value
+        return validate(settings, values, f"parameters of {self.get_fully_qualified_name()}")
+
+    def now(self) -> float:
+        return self._timeout_clock.now().nanoseconds * 1e-9
+
+    def every(self, period: float, callback: Callable[[], None]) -> None:
+        self.create_timer(period, callback, clock=self._timeout_clock)
+
+    def follow_odometry(self, callback: Callable[[Odometry], None], depth: int = 1) -> None:
+        """Readings that are not finite are dropped, so odometry goes stale and the robot stops."""
+
+        def receive(message: OdometryMessage) -> None:
+            self.odom_frame = message.header.frame_id or self.odom_frame
+            self.base_frame = message.child_frame_id or self.base_frame
+            if odometry := messages.read_odometry(message):
+                callback(odometry)
+
+        qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+        self.create_subscription(OdometryMessage, "odom", receive, qos)
+
+    def follow_tf(self) -> FrameTree:
+        tree = FrameTree()
+
+        def receive(message: TFMessage) -> None:
+            for link in message.transforms:
+                if (transform := messages.read_transform(link)) is not None:
+                    tree.set(link.header.frame_id, link.child_frame_id, transform)
+
+        self.create_subscription(TFMessage, "/tf", receive, 100)
+        self.create_subscription(TFMessage, "/tf_static", receive, LATCHED)
+        return tree
+
+    def subscribe_as_published(
+        self, kind: type, topic: str, callback: Callable[[Any], None]
+    ) -> None:
+        """Subscribe with the publisher's QoS, once there is a publisher.
+
+        Best effort would match any, but loses most large images under default DDS settings.
+        """
+        offered: list[Any] = [None, None]  # the QoS in use, and its subscription
+
+        def match() -> None:
+            publishers = self.get_publishers_info_by_topic(self.resolve_topic_name(topic))
+            if not publishers:
+                return
+            qos = QoSProfile(depth=1)
+            qos.reliability = max(info.qos_profile.reliability for info in publishers)
+            qos.durability = max(info.qos_profile.durability for info in publishers)
+            if qos != offered[0]:
+                if offered[1]:
+                    self.destroy_subscription(offered[1])
+                offered[:] = qos, self.create_subscription(kind, topic, callback, qos)
+
+        self.create_timer(0.5, match, clock=self.steady_clock)
+
+    def _report_health(self) -> None:
+        health, now = self.health(), time.monotonic()
+        level, text = health
+        if health != self._reported:
+            self._changed_at = now
+        elif now - self._reported_at < 1.0:
+            return
+        if level == ERROR and text != self._logged and now - self._changed_at >= _SETTLING_TIME:
+            self.get_logger().error(text)
+            self._logged = text
+        self._reported, self._reported_at = health, now
+        name = self.get_fully_qualified_name()
+        status = DiagnosticStatus(level=level, name=name, message=text, hardware_id=self.robot.name)
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)
+
+
+def run(make_node: Callable[[], StackNode]) -> int:
+    """Spin until Ctrl-C. rclpy's own handler would close the context before a stop can be sent."""
+    ending = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: ending.set())
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = make_node()
+    except Refusal as refusal:
+        print(f"xnavdp: {refusal}", file=sys.stderr)
+        return REFUSED
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while not ending.is_set():
+            executor.spin_once(timeout_sec=0.1)
+    finally:
+        node.shut_down()
+        node.destroy_node()
+        rclpy.shutdown()
+    return 0

@@ -1,0 +1,125 @@
+"""Goals and the memory in; plans and each goal's outcome out."""
+
+import sys
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import OccupancyGrid, Path
+from std_msgs.msg import Bool, Empty
+from visualization_msgs.msg import MarkerArray
+
+from xnavdp.latest import Latest
+from xnavdp.perception.odometry import Odometry
+from xnavdp.planning.goal_frames import PlacedGoal, place_goal
+from xnavdp.planning.goals import GoalStatus, Outcome
+from xnavdp.planning.planner import Planner
+from xnavdp.policy.interface import load_policy
+from xnavdp.ros import markers, messages
+from xnavdp.ros.node import ERROR, LATCHED, NEWEST, OK, Health, StackNode, run
+from xnavdp.ros.protocol import READY
+from xnavdp.settings import SENSOR_TIMEOUT, PlannerSettings
+
+GOAL_PATIENCE = 2.0  # tf and odometry may be a moment behind a goal sent at start-up
+
+
+class PlannerNode(StackNode):
+    def __init__(self) -> None:
+        super().__init__("planner")
+        settings = self.declare(PlannerSettings)
+        policy = load_policy(settings.policy, self.robot)
+        self._planner = Planner(policy, self.robot, settings, self._announce)
+        self._planner.warm_up()
+        self._odometry: Latest[Odometry] = Latest(SENSOR_TIMEOUT)
+        self._unplaced: tuple[PoseStamped, float] | None = None
+        self._followed: PoseStamped | None = None
+
+        self._plan = self.create_publisher(Path, "plan", NEWEST)
+        self._candidates = self.create_publisher(MarkerArray, "candidates", NEWEST)
+        self._status = self.create_publisher(DiagnosticStatus, "navigation_status", LATCHED)
+        self._heartbeat = self.create_publisher(Empty, "planner/heartbeat", NEWEST)
+        self._frames = self.follow_tf()
+        self.follow_odometry(self._on_odometry)
+        self.create_subscription(OccupancyGrid, "memory", self._on_memory, NEWEST)
+        self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 5)
+        self.create_subscription(Bool, "stop", self._on_stop, 5)
+        self.every(0.1, self._tick)
+
+    def health(self) -> Health:
+        if missing := self._planner.missing_input(self.now()):
+            return ERROR, missing
+        goal = self._planner.goal
+        return OK, f"driving to goal {goal.number}" if goal else READY
+
+    def shut_down(self) -> None:
+        self._planner.end_goal(Outcome.CANCELLED, "the planner was shut down")
+
+    def _on_odometry(self, odometry: Odometry) -> None:
+        self._odometry.set(odometry, self.now())
+        self._planner.add_odometry(odometry, self.now())
+
+    def _on_goal(self, goal: PoseStamped) -> None:
+        self._planner.end_goal(Outcome.CANCELLED, "replaced by a new goal")
+        self._unplaced = goal, self.now()
+        self._try_goal(*self._unplaced)
+
+    def _on_stop(self, stop: Bool) -> None:
+        if stop.data:
+            self._unplaced = None
+            self._planner.end_goal(Outcome.CANCELLED, "stopped by the operator")
+
+    def _on_memory(self, memory: OccupancyGrid) -> None:
+        decision = self._planner.add_grid(messages.read_grid(memory), self.now())
+        if decision is None:
+            return
+        path = messages.plan_message(decision.plan, self.odom_frame)
+        self._plan.publish(path)
+        if self._candidates.get_subscription_count():
+            lines = markers.candidate_markers(path.header, decision.candidates, decision.scores)
+            self._candidates.publish(lines)
+
+    def _tick(self) -> None:
+        self._heartbeat.publish(Empty())
+        if self._unplaced:
+            self._try_goal(*self._unplaced)
+        elif self._followed and (placed := self._place(self._followed)):
+            self._planner.move_goal(placed.position)
+        self._planner.check_goal(self.now())
+
+    def _try_goal(self, goal: PoseStamped, received: float) -> None:
+        if placed := self._place(goal):
+            self._unplaced, self._followed = None, None if placed.on_robot else goal
+            self._planner.set_goal(placed.position, self.now())
+        elif abs(self.now() - received) > GOAL_PATIENCE:
+            self._unplaced = None
+            unknown = (
+                f"tf does not connect its frame '{goal.header.frame_id}' to '{self.odom_frame}'"
+            )
+            self._planner.refuse_goal(unknown if self._odometry.get(self.now()) else "no odometry")
+
+    def _place(self, goal: PoseStamped) -> PlacedGoal | None:
+        """A goal's stamp is ignored: RViz may stamp it with wall time, or with zero."""
+        odometry, at = self._odometry.get(self.now()), goal.pose.position
+        if odometry is None:
+            return None
+        base = odometry.base_transform(self.robot.base_height)
+        frames = (goal.header.frame_id, self._frames, self.odom_frame, self.base_frame)
+        return place_goal(np.array([at.x, at.y, at.z]), *frames, base)
+
+    def _announce(self, status: GoalStatus) -> None:
+        stamp = self.get_clock().now().nanoseconds * 1e-9
+        if status.outcome is not Outcome.ACTIVE:
+            self._followed = None
+            self._plan.publish(Path(header=messages.header(stamp, self.odom_frame)))
+            self._candidates.publish(markers.no_markers())
+        message = messages.status_message(status, self.odom_frame, stamp)
+        self._status.publish(message)
+        self.get_logger().info(f"{message.name} {message.message}")
+
+
+def main() -> int:
+    return run(PlannerNode)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,87 @@
+"""Plans, odometry and the memory in; guarded velocity commands out."""
+
+import sys
+
+from geometry_msgs.msg import TwistStamped
+from nav_msgs.msg import OccupancyGrid, Path
+from std_msgs.msg import Bool, Empty
+
+from xnavdp.control.guard import Command
+from xnavdp.control.tracker import INPUT_FAULTS, NO_PLAN, Tracker
+from xnavdp.geometry import STILL
+from xnavdp.latest import Latest
+from xnavdp.ros import messages
+from xnavdp.ros.node import ERROR, NEWEST, OK, WARN, Health, StackNode, run
+from xnavdp.ros.protocol import IDLE
+from xnavdp.settings import SENSOR_TIMEOUT, TrackerSettings
+
+PLANNER_SILENT = "the planner is silent"
+
+
+class TrackerNode(StackNode):
+    def __init__(self) -> None:
+        super().__init__("tracker")
+        settings = self.declare(TrackerSettings)
+        self._tracker = Tracker(self.robot, settings)
+        self._tracker.warm_up()
+        self._planner_lives: Latest[bool] = Latest(SENSOR_TIMEOUT)
+        self._command = Command(STILL, PLANNER_SILENT)
+
+        self._commands = self.create_publisher(TwistStamped, "command", NEWEST)
+        self.follow_odometry(lambda reading: self._tracker.add_odometry(reading, self.now()))
+        self.create_subscription(OccupancyGrid, "memory", self._on_memory, NEWEST)
+        self.create_subscription(Path, "plan", self._on_plan, NEWEST)
+        self.create_subscription(Empty, "planner/heartbeat", self._on_heartbeat, NEWEST)
+        self.create_subscription(Bool, "stop", self._on_stop, 5)
+        self.every(1 / settings.rate, self._step)
+
+    def health(self) -> Health:
+        reason = self._command.reason
+        if reason in (PLANNER_SILENT, *INPUT_FAULTS):
+            return ERROR, f"stopped: {reason}"
+        if reason == NO_PLAN:
+            return OK, IDLE
+        if reason and self._command.velocity == STILL:
+            return WARN, f"stopped: {reason}"
+        return OK, f"slowed: {reason}" if reason else "following the plan"
+
+    def shut_down(self) -> None:
+        self._send(Command())
+
+    def _on_memory(self, memory: OccupancyGrid) -> None:
+        self._tracker.add_grid(messages.read_grid(memory), self.now())
+
+    def _on_plan(self, path: Path) -> None:
+        """Nav2 also publishes `plan`, but in the map's frame; that is not ours to drive."""
+        ours = path.header.frame_id == self.odom_frame
+        self._tracker.set_plan(messages.read_plan(path) if ours else None, self.now())
+
+    def _on_heartbeat(self, _: Empty) -> None:
+        self._planner_lives.set(True, self.now())
+
+    def _on_stop(self, stop: Bool) -> None:
+        if stop.data:
+            self._tracker.set_plan(None, self.now())
+
+    def _step(self) -> None:
+        now = self.now()
+        if self._planner_lives.get(now):
+            self._send(self._tracker.step(now))
+        else:
+            self._tracker.set_plan(None, now)
+            self._send(Command(STILL, PLANNER_SILENT))
+
+    def _send(self, command: Command) -> None:
+        self._command = command
+        message = TwistStamped(twist=messages.twist_message(command.velocity))
+        message.header.stamp = self.get_clock().now().to_msg()
+        message.header.frame_id = self.base_frame
+        self._commands.publish(message)
+
+
+def main() -> int:
+    return run(TrackerNode)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,60 @@
+"""What can be tuned. Each field is also a ROS parameter of the node that it belongs to."""
+
+from pydantic import Field
+
+from xnavdp.files import Model
+from xnavdp.robots.description import Robot, load_robot
+
+DEFAULT_MAX_SPEED = 0.5
+SENSOR_TIMEOUT = 0.4
+
+
+class RobotSettings(Model):
+    robot: str = Field("dingo", description="A shipped robot's name, or a robot file")
+    max_speed: float = Field(DEFAULT_MAX_SPEED, gt=0, le=5, description="Speed limit (m/s)")
+
+    def load(self) -> Robot:
+        return load_robot(self.robot).limited_to(self.max_speed)
+
+
+class PerceptionSettings(Model):
+    max_rate: float = Field(15.0, ge=5, le=100, description="Most depth frames used per second")
+
+
+class PlannerSettings(Model):
+    policy: str = Field("compact", description="A shipped policy's name, a file or a folder")
+    rate: float = Field(5.0, ge=0.5, le=30, description="Plans per second")
+    candidates: int = Field(24, ge=1, le=256, description="Paths drawn for each plan")
+    rtc: bool = Field(True, description="Guide each plan towards the last")
+    goal_tolerance: float = Field(0.25, ge=0.1, le=5, description="Metres that count as arrived")
+    max_goal_distance: float = Field(500.0, gt=0, description="Farther goals are refused (m)")
+    patience: float = Field(
+        120.0, ge=1, description="Seconds without getting any closer before a goal fails"
+    )
+
+
+class TrackerSettings(Model):
+    rate: float = Field(25.0, ge=10, le=100, description="Commands per second")
+    max_plan_age: float = Field(3.0, ge=0.2, le=30, description="Older plans are dropped (s)")
+    guard: bool = Field(True, description="Keep the stopping distance on floor seen to be free")
+    creep_speed: float = Field(0.2, gt=0, le=0.5, description="Top speed over unseen floor (m/s)")
+    max_creep: float = Field(2.0, ge=0, le=5, description="Longest run over unseen floor (m)")
+
+
+class DriverSettings(Model):
+    stamped: bool = Field(False, description="Send TwistStamped in place of Twist")
+    watchdog: float = Field(
+        0.25, ge=0.05, le=1, description="Seconds without a command before the robot is stopped"
+    )
+
+
+class SimulatorSettings(Model):
+    backend: str = Field("builtin", description="Which simulator runs")
+    scene: str = Field("demo", description="demo, generated, or a map_server YAML file")
+    seed: int = Field(0, ge=0, description="Picks the generated scene, the start and the noise")
+    stamped: bool = Field(False, description="Expect TwistStamped in place of Twist")
+    image_width: int = Field(320, ge=80, le=1280, description="Pixels across each camera image")
+
+
+class ViewerSettings(Model):
+    port: int = Field(8080, ge=0, le=65535, description="On loopback; the next free one if taken")

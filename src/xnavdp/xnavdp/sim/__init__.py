@@ -1,0 +1,1 @@
+"""The simulator interface and the built-in simulator."""

@@ -1,0 +1,1 @@
+"""The browser view, for where there is no RViz."""

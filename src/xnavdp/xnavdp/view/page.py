@@ -1,0 +1,131 @@
+"""What the browser shows, in the odometry frame."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+import trimesh
+import viser
+
+from xnavdp.geometry import Array, Pose
+from xnavdp.perception import grid
+from xnavdp.robots.description import Robot
+
+MAX_CLICK_RANGE = 60.0  # a click near the horizon is a slip, not a goal
+
+_BLUE, _GREEN = (24, 96, 200), (20, 150, 70)
+_TRAIL_SPACING, _TRAIL_POINTS = 0.05, 4000
+_CUBE = trimesh.creation.box()
+_CELL_COLOURS = np.full((256, 3), 226, np.uint8)
+_CELL_COLOURS[[grid.FREE, grid.BLANK, grid.DROP, grid.OBSTACLE]] = (
+    (250, 253, 250),
+    (240, 170, 60),
+    (130, 70, 200),
+    (200, 40, 40),
+)
+
+
+class Page:
+    def __init__(
+        self,
+        server: viser.ViserServer,
+        robot: Robot,
+        on_goal: Callable[[float, float], None],
+        on_stop: Callable[[], None],
+    ) -> None:
+        self._scene, self._on_goal = server.scene, on_goal
+        self._trail: deque[tuple[float, float]] = deque(maxlen=_TRAIL_POINTS)
+        server.initial_camera.position, server.initial_camera.look_at = (3.5, -4, 8), (3.5, 0, 0)
+        self._scene.on_click()(self._clicked)
+
+        server.gui.add_markdown("Click the floor to send the robot there.")
+        server.gui.add_button("Stop", color="red").on_click(lambda _: on_stop())
+        self._status = server.gui.add_text("Goal", "none yet", multiline=True, disabled=True)
+        self._health = server.gui.add_text("Stack", "starting", multiline=True, disabled=True)
+        self._camera = server.gui.add_image(
+            np.zeros((9, 16, 3), np.uint8), label="Colour and depth"
+        )
+
+        self._world = self._scene.add_frame("/world", show_axes=False)
+        self._robot = self._scene.add_frame("/robot", show_axes=False)
+        size = (robot.footprint.length, robot.footprint.width, min(robot.height, 0.25))
+        self._scene.add_box("/robot/body", (250, 200, 30), size, position=(0, 0, size[2] / 2))
+        x, y, z = robot.camera.position
+        lens = (x, y, z + robot.base_height)
+        self._scene.add_box("/robot/camera", (40, 40, 40), (0.05, 0.16, 0.05), position=lens)
+        self._goal = self._scene.add_icosphere("/goal", 0.14, _GREEN, visible=False)
+
+    def show_status(self, text: str, goal: tuple[float, float]) -> None:
+        self._status.value = text  # type: ignore[misc]
+        self._goal.visible = all(map(math.isfinite, goal))
+        if self._goal.visible:
+            self._goal.position = (*goal, 0.14)
+
+    def show_health(self, text: str) -> None:
+        self._health.value = text  # type: ignore[misc]
+
+    def show_camera(self, image: Array) -> None:
+        self._camera.image = image
+
+    def show_memory(self, memory: grid.Grid) -> None:
+        height, width = np.array(memory.cells.shape) * grid.CELL
+        centre = (memory.origin[0] + width / 2, memory.origin[1] + height / 2, 0.0)
+        colours = _CELL_COLOURS[memory.cells.view(np.uint8)]
+        self._scene.add_image("/memory", colours, width, height, format="png", position=centre)
+
+    def show_robot(self, pose: Pose) -> None:
+        self._robot.position, self._robot.wxyz = (pose.x, pose.y, 0.0), _turned(pose.yaw)
+        if not self._trail or math.dist(self._trail[-1], pose[:2]) > _TRAIL_SPACING:
+            self._trail.append((pose.x, pose.y))
+            self.show_lines("trail", [np.array(self._trail)], [(90, 90, 90)], 0.025, 0.02)
+
+    def show_plan(self, points: Array | None) -> None:
+        self.show_lines("plan", [] if points is None else [points], [_BLUE], 0.06, 0.06)
+
+    def show_lines(
+        self,
+        name: str,
+        lines: list[Array],
+        colours: list[tuple[int, int, int]],
+        width: float,
+        z: float,
+    ) -> None:
+        segments, tints = [np.empty((0, 2, 3))], [np.empty((0, 2, 3), np.uint8)]
+        for line, colour in zip(lines, colours, strict=False):
+            raised = np.column_stack([line, np.full(len(line), z)])
+            segments.append(np.stack([raised[:-1], raised[1:]], axis=1))
+            tints.append(np.full(segments[-1].shape, colour, np.uint8))
+        points, tinted = np.concatenate(segments), np.concatenate(tints)
+        self._scene.add_line_segments(f"/{name}", points, tinted, thickness=width)
+
+    def place_world(self, pose: Pose) -> None:
+        self._world.position, self._world.wxyz = (pose.x, pose.y, 0.0), _turned(pose.yaw)
+
+    def show_boxes(
+        self, name: str, frame: Pose, centres: Array, sizes: Array, colours: Array
+    ) -> None:
+        """Boxes [n] of the simulated world, given in `frame`."""
+        self._scene.add_batched_meshes_simple(
+            f"/world/{name}",
+            _CUBE.vertices,
+            _CUBE.faces,
+            np.tile(_turned(0.0), (len(centres), 1)),
+            centres,
+            batched_scales=sizes,
+            batched_colors=colours,
+            lod="off",
+            flat_shading=True,
+            cast_shadow=False,
+            position=(frame.x, frame.y, 0.0),
+            wxyz=_turned(frame.yaw),
+        )
+
+    def _clicked(self, event: viser.SceneClickEvent) -> None:
+        (x, y, z), (dx, dy, dz) = event.ray_origin, event.ray_direction
+        if dz < 0 < z and -z / dz < MAX_CLICK_RANGE + z:
+            self._on_goal(x - z * dx / dz, y - z * dy / dz)
+
+
+def _turned(yaw: float) -> tuple[float, float, float, float]:
+    return (math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2))

@@ -1,0 +1,107 @@
+import math
+
+import numpy as np
+import pytest
+
+from xnavdp.geometry import STILL, Pose, Velocity, rigid
+from xnavdp.perception.frames import FrameTree
+from xnavdp.perception.grid import Grid
+from xnavdp.perception.odometry import Odometry
+from xnavdp.planning.goal_frames import place_goal
+from xnavdp.planning.goals import Outcome
+from xnavdp.planning.planner import Planner
+from xnavdp.settings import PlannerSettings
+
+
+class Bench:
+    def __init__(self, policy, robot, **settings):
+        self.heard, self.now = [], 0.0
+        self.planner = Planner(policy, robot, PlannerSettings(**settings), self.heard.append)
+        self.tick()
+
+    def tick(self, x=0.0, velocity=STILL, depth=True, dt=0.1):
+        self.now += dt
+        self.planner.add_odometry(Odometry(self.now, Pose(x), velocity), self.now)
+        decision = self.planner.add_grid(Grid.open_floor(), self.now) if depth else None
+        self.planner.check_goal(self.now)
+        return decision
+
+    def send(self, x, y=0.0):
+        self.planner.set_goal((x, y), self.now)
+
+    @property
+    def outcomes(self):
+        return [(status.number, status.outcome.value) for status in self.heard]
+
+
+@pytest.fixture
+def bench(policy, dingo):
+    return Bench(policy, dingo, patience=40)
+
+
+@pytest.mark.parametrize("camera_rate", [6, 10, 15, 30])
+def test_it_plans_at_5_hz_whatever_the_cameras_rate_and_only_with_a_goal(bench, camera_rate):
+    assert bench.tick() is None
+    bench.send(4.0)
+    plans = [bench.tick(dt=1 / camera_rate) for _ in range(6 * camera_rate)]
+    assert sum(plan is not None for plan in plans) == pytest.approx(30, abs=2)
+
+
+def test_arrival_waits_until_the_robot_has_stopped(bench):
+    bench.send(0.5)
+    bench.tick(0.3, Velocity(0.3, 0))
+    assert bench.outcomes == [(1, "active")]
+    bench.tick(0.4)
+    assert bench.outcomes[-1] == (1, "arrived")
+    assert bench.tick(0.4) is None
+
+
+def test_a_new_goal_replaces_the_running_one(bench):
+    bench.send(4.0)
+    bench.tick()
+    bench.send(0.0, -4.0)
+    assert bench.outcomes == [(1, "active"), (1, "cancelled"), (2, "active")]
+    assert bench.tick().plan.points[-1] == pytest.approx((0, -3), abs=0.5)
+
+
+@pytest.mark.parametrize(("x", "cause"), [(math.nan, "not a finite"), (1e6, "limit is 500 m")])
+def test_a_bad_goal_is_refused_and_stops_the_robot(bench, x, cause):
+    bench.send(4.0)
+    bench.send(x)
+    assert bench.outcomes[1:] == [(1, "cancelled"), (2, "refused")]
+    assert cause in bench.heard[-1].reason
+    assert bench.tick() is None
+
+
+@pytest.mark.parametrize(
+    ("tick", "seconds", "cause"),
+    [
+        (lambda now: {}, 30, "stuck"),
+        (lambda now: {"x": -0.1 * now}, 40, "no way found"),
+        (lambda now: {"depth": False}, 5, "no usable depth"),
+        (lambda now: {"x": -3.0 * (now > 2)}, 2, "odometry jumped"),
+    ],
+)
+def test_a_goal_fails_in_bounded_time_with_its_reason(bench, tick, seconds, cause):
+    bench.send(4.0)
+    while bench.planner.goal and bench.now < 60:
+        bench.tick(**tick(bench.now), dt=0.35)
+    assert bench.heard[-1].outcome is Outcome.FAILED
+    assert cause in bench.heard[-1].reason
+    assert bench.now == pytest.approx(seconds, abs=1.2)
+
+
+def test_goals_are_placed_from_any_connected_frame():
+    frames = FrameTree()
+    frames.set("map", "odom", rigid((10, 0, 0)))
+    frames.set("odom", "base", rigid((0, 0, 0)))  # older than odometry's own pose, below
+    frames.set("base", "bumper", rigid((0.5, 0, 0)))
+
+    def place(frame):
+        base = rigid((1, 1, 0), yaw=math.pi / 2)
+        return place_goal(np.array([2.0, 0, 0]), frame, frames, "odom", "base", base)
+
+    assert place("odom") == ((2, 0), False)
+    assert place("map") == ((-8, 0), False)
+    assert place("bumper") == (pytest.approx((1, 3.5)), True)
+    assert place("moon") is place("") is None

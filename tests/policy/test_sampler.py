@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+import torch
+
+from worlds import floor_with
+from xnavdp.geometry import Pose
+from xnavdp.perception.grid import Grid
+from xnavdp.policy.diffusion import alpha_bars, sample
+from xnavdp.policy.observation import RINGS, polar_view
+from xnavdp.policy.rtc import guidance_from, prefix_weights
+
+STRAIGHT = np.linspace((0, 0), (3, 0), 25)
+
+
+def test_the_schedule_is_the_papers():
+    bars = alpha_bars(10)
+    assert [bars[0], bars[4], bars[9]] == pytest.approx([0.9721, 0.4938, 2.41e-5], rel=2e-3)
+
+
+def test_an_ideal_denoiser_yields_both_modes_and_nothing_between():
+    def ideal(noisy, signal):  # for data that is +0.5 or -0.5
+        return 0.5 * torch.tanh(0.5 * signal * noisy / (1 - signal**2))
+
+    drawn = sample(ideal, torch.randn(50, 4000, 1, 1, generator=torch.Generator().manual_seed(0)))
+    assert (drawn > 0).float().mean() == pytest.approx(0.5, abs=0.03)
+    assert ((drawn.abs() - 0.5).abs() < 0.05).float().mean() > 0.97
+
+
+def test_prefix_weights_hold_a_third_and_then_fade():
+    assert prefix_weights(6)[:7] == pytest.approx([1, 1, 1, 0.4876, 0.1888, 0.0413, 0], abs=1e-4)
+    assert not prefix_weights(0).any()
+
+
+def test_the_target_is_what_is_left_of_the_last_plan():
+    guidance = guidance_from(STRAIGHT - (1.0, 0.0), candidates=4)
+    assert guidance.target[:, 0].tolist() == pytest.approx([1] * 16 + [0] * 8)
+    assert guidance.weights[:, 0, 0].tolist() == pytest.approx([0.5, 0.5, 0.05, 0.05])
+    assert guidance_from(STRAIGHT - (3.0, 0.0), 4) is None
+
+
+def test_the_view_counts_bearings_anticlockwise_from_the_robots_nose(dingo):
+    view = polar_view(floor_with((0.0, 0.05), (1.0, 1.05)), Pose(0.025, 0.025, 0), dingo)
+    assert np.argwhere(view[:, :RINGS]).tolist() == [[16, 6]]
+    assert view[16, 2 * RINGS] / 255 * 2 == pytest.approx(1.0, abs=0.01)
+
+
+def propose(policy, grid, goal, previous=None):
+    return policy.propose(grid, Pose(), np.tile(goal, (64, 1)), previous, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("goal", [(2.0, 1.0), (-1.0, -2.0), (0.0, 0.4)])
+def test_the_shipped_policy_ends_its_paths_at_a_near_goal(policy, goal):
+    ends = propose(policy, Grid.open_floor(), goal)[:, -1]
+    assert np.median(np.linalg.norm(ends - goal, axis=1)) < 0.12
+
+
+def test_with_no_goal_it_fans_out(policy):
+    ends = propose(policy, Grid.open_floor(), (np.nan, np.nan))[:, -1]
+    assert np.median(np.linalg.norm(ends, axis=1)) > 2.2
+    assert ends[:, 1].std() > 0.8
+
+
+def test_guidance_keeps_to_the_side_that_the_last_plan_took(policy):
+    grid = floor_with((1.5, 1.7), (-0.6, 0.6))
+    free = propose(policy, grid, (5.0, 0.0))
+    left, right = free[free[:, 12, 1].argmax()], free[free[:, 12, 1].argmin()]
+    assert left[12, 1] > 0.5 > -0.5 > right[12, 1]
+    assert (propose(policy, grid, (5.0, 0.0), left)[:32, 12, 1] > 0).mean() > 0.85
+    assert (propose(policy, grid, (5.0, 0.0), right)[:32, 12, 1] < 0).mean() > 0.85

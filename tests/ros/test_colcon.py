@@ -1,0 +1,48 @@
+"""A copy of the repository inside a workspace, as a ROS user has it."""
+
+import importlib.util
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from live import operating, started
+
+ROOT = Path(__file__).parent.parent.parent
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workspace")
+    skipped = shutil.ignore_patterns(".*", "runs", "*.egg-info", "__pycache__")
+    shutil.copytree(ROOT, folder / "src" / "xnavdp", symlinks=True, ignore=skipped)
+    subprocess.run([sys.executable, "-m", "colcon", "build"], cwd=folder, check=True)
+    return folder
+
+
+def sourced(workspace, command):
+    return ["bash", "-c", f"cd {workspace} && source install/setup.bash && exec {command}"]
+
+
+def test_colcon_builds_one_package_with_its_nodes_launch_files_and_weights(workspace):
+    assert [path.name for path in (workspace / "install").iterdir() if path.is_dir()] == ["xnavdp"]
+    installed = workspace / "install" / "xnavdp"
+    assert (installed / "share/xnavdp/launch/dingo.launch.py").is_file()
+    assert (installed / "lib/xnavdp/planner").is_file()
+    script = "from xnavdp.policy.locations import *; print(locate_policy('compact'))"
+    weights = subprocess.check_output(sourced(workspace, f'python -c "{script}"'), text=True)
+    assert Path(weights.strip()).is_relative_to(installed)
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("launch_ros"), reason="needs launch_ros")
+@pytest.mark.parametrize("robot", ["dingo", "go2", "g1"])
+def test_ros2_launch_drives_to_a_goal_from_ros2_topic_pub(workspace, robot):
+    launch = f"ros2 launch xnavdp {robot}.launch.py rviz:=false"
+    goal = "'{header: {frame_id: odom}, pose: {position: {x: 3.5}}}'"
+    publish = f"ros2 topic pub --once /sim/goal_pose geometry_msgs/msg/PoseStamped {goal}"
+    with started(*sourced(workspace, launch)), operating("sim") as operator:
+        operator.until_ready()
+        subprocess.run(sourced(workspace, publish), check=True, timeout=60)
+        assert operator.until_ended() == "arrived"

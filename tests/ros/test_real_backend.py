@@ -1,0 +1,120 @@
+"""`backend:=real` against a stand-in robot, through the real multi-process graph."""
+
+import math
+import signal
+import time
+from contextlib import contextmanager
+
+import psutil
+import pytest
+from geometry_msgs.msg import Twist, TwistStamped
+from rcl_interfaces.srv import DescribeParameters
+from std_msgs.msg import Bool
+
+from live import operating, started
+from stand_in import MAP_TO_ODOM, START, StandIn, from_start
+
+UP = (
+    "xnavdp up dingo backend:=real rviz:=false odom:=/wheels/odom cmd_vel:=/base/cmd_vel "
+    "depth:=/d435/depth camera_info:=/d435/info"
+)
+
+
+@contextmanager
+def rig(encoding="16UC1", stamped=False):
+    with started(*UP.split(), f"stamped:={stamped}") as graph, operating() as operator:
+        robot = StandIn(encoding, TwistStamped if stamped else Twist)
+        operator.spinner.add_node(robot)
+        operator.until_ready()
+        yield operator, robot, graph
+
+
+def set_off(operator, robot):
+    sent = time.monotonic()
+    operator.send("chassis", 0.0, 8.0)
+    operator.until(lambda: robot.commands and robot.commands[-1][0] > sent + 1)
+    operator.until(lambda: any(robot.commands[-1][1:]))
+
+
+def seconds_to_stop(operator, robot):
+    """From now to the first of the zero commands that the robot is left with."""
+    since = time.monotonic()
+    operator.pause(1.5)
+    last_moving = max(i for i, (_, *velocity) in enumerate(robot.commands) if any(velocity))
+    return robot.commands[last_moving + 1][0] - since
+
+
+@pytest.mark.parametrize(("encoding", "stamped"), [("16UC1", False), ("32FC1", True)])
+def test_it_drives_a_foreign_robot_round_pillars_to_a_goal_in_another_frame(encoding, stamped):
+    with rig(encoding, stamped) as (operator, robot, graph):
+        operator.pause(1.0)
+        assert (robot.commands, (robot.x, robot.y, robot.yaw)) == ([], START)
+        assert operator.says("perception") == "seeing"
+
+        x, y = from_start(4.0, -0.4)
+        operator.send("site", x + MAP_TO_ODOM[0], y + MAP_TO_ODOM[1])
+        assert operator.until_ended() == "arrived"
+        assert math.dist((robot.x, robot.y), (x, y)) < 0.26
+        assert robot.least_gap > 0.03
+        assert 0.4 < max(speed for _, speed, _ in robot.commands) <= 0.5
+    assert graph.returncode == 0
+
+
+def test_it_stops_when_told_when_blind_and_on_ctrl_c():
+    with rig() as (operator, robot, graph):
+        set_off(operator, robot)
+        operator.stops.publish(Bool(data=True))
+        assert seconds_to_stop(operator, robot) < 1.0
+        assert operator.statuses[-1]["reason"] == "stopped by the operator"
+
+        set_off(operator, robot)
+        operator.send("moon", 1.0, 0.0)
+        assert [status["outcome"] for status in operator.statuses[-2:]] == ["cancelled", "refused"]
+        assert "its frame 'moon'" in operator.statuses[-1]["reason"]
+        assert seconds_to_stop(operator, robot) < 0
+
+        set_off(operator, robot)
+        robot.camera_works = False
+        assert seconds_to_stop(operator, robot) < 1.0
+        assert operator.says("perception") == "no depth image on /d435/depth"
+        assert operator.until_ended() == "failed"
+        robot.camera_works = True
+        operator.until_ready()
+
+        set_off(operator, robot)
+        graph.send_signal(signal.SIGINT)
+        assert seconds_to_stop(operator, robot) < 1.0
+
+
+@pytest.mark.parametrize(("victim", "witness"), [("planner", "tracker"), ("tracker", "driver")])
+def test_it_stops_and_says_why_when_a_node_dies(victim, witness):
+    with rig() as (operator, robot, graph):
+        set_off(operator, robot)
+        children = psutil.Process(graph.pid).children()
+        (node,) = (child for child in children if child.cmdline()[2].endswith(victim))
+        node.kill()
+        assert seconds_to_stop(operator, robot) < 1.0
+        assert operator.says(witness) == f"stopped: the {victim} is silent"
+
+
+def test_parameters_are_described_and_killing_the_launcher_leaves_nothing_driving():
+    with rig() as (operator, robot, graph):
+        client = operator.create_client(DescribeParameters, "tracker/describe_parameters")
+        operator.until(client.service_is_ready)
+        reply = client.call_async(DescribeParameters.Request(names=["max_speed"]))
+        operator.until(reply.done)
+        (described,) = reply.result().descriptors
+        assert (described.description, described.read_only) == ("Speed limit (m/s)", True)
+
+        set_off(operator, robot)
+        nodes = psutil.Process(graph.pid).children()
+        graph.kill()
+        assert seconds_to_stop(operator, robot) < 1.0
+        operator.until(lambda: not any(map(is_running, nodes)))
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
