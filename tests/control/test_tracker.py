@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from worlds import floor_with
 from xnavdp.control.tracker import Tracker
 from xnavdp.geometry import STILL, Pose
-from xnavdp.perception.grid import BLANK, DROP, OBSTACLE, UNSEEN, Grid
+from xnavdp.perception.grid import BLANK, DROP, HIDDEN, OBSTACLE, UNSEEN, Grid
 from xnavdp.perception.odometry import Odometry
 from xnavdp.planning.plan import Plan
 from xnavdp.settings import RobotSettings, TrackerSettings
@@ -95,13 +95,13 @@ def test_a_silent_sensor_stops_the_robot_within_half_a_second(dingo, silent, rea
     assert tracker.step(0.45) == (STILL, reason)
 
 
-@pytest.mark.parametrize("hazard", [OBSTACLE, DROP, BLANK])
+@pytest.mark.parametrize("hazard", [OBSTACLE, DROP, BLANK, HIDDEN])
 @pytest.mark.parametrize(("name", "speed"), [("dingo", 0.5), ("dingo", 1.3), ("g1", 1.0)])
 def test_the_guard_stops_short_of_what_the_plan_runs_into(name, speed, hazard):
     robot = RobotSettings(robot=name, max_speed=speed).load()
     grid = floor_with((3.0, 3.1), (-2, 2), hazard)
     nose = follow(robot, line(4.5), grid=grid)[0][:, 0].max() + robot.footprint.length / 2
-    assert 2.8 < nose < 2.99
+    assert 2.8 < nose < (3.0 if hazard == HIDDEN else 2.99)
 
 
 def test_without_the_guard_it_does_not(dingo):

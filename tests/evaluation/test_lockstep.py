@@ -41,6 +41,21 @@ def test_go2_passes_under_a_shelf_that_dingo_goes_round():
     assert np.abs(drive(scene, ahead(5.0), "dingo")[:, 1]).max() > 1.4
 
 
+@pytest.mark.parametrize("name", ["dingo", "go2"])
+def test_it_does_not_clip_the_side_of_a_block_that_it_never_saw(name):
+    scene = hall()
+    scene.add_slab(ahead(2.3), 0.8, 1.8, top=0.7)
+    assert np.abs(drive(scene, ahead(3.5), name)[:, 1]).max() > 1.1
+
+
+def test_it_turns_sharply_beyond_a_door():
+    scene = hall()
+    for side in (-1, 1):
+        scene.add_slab(ahead(2.0, side * 2.75), 0.1, 4.6)
+    scene.add_slab(ahead(3.4), 0.1, 10)
+    assert drive(scene, ahead(2.7, 3.0))[-1, 1] > 2.7
+
+
 @pytest.mark.parametrize("goal", [(-1.2, 0.0), (0.0, 0.4)])
 def test_near_goals_behind_and_beside(goal):
     assert np.linalg.norm(drive(hall(), ahead(*goal))[-1] - goal) <= 0.26

@@ -7,7 +7,7 @@ from worlds import ahead, hall, spawned, window
 from xnavdp.errors import Refusal
 from xnavdp.geometry import Pose, Velocity, rigid
 from xnavdp.perception.camera import Intrinsics
-from xnavdp.perception.grid import BLANK, DROP, FREE, OBSTACLE, UNSEEN
+from xnavdp.perception.grid import BLANK, DROP, FREE, HIDDEN, OBSTACLE, UNSEEN
 from xnavdp.perception.memory import LocalMemory
 from xnavdp.perception.odometry import Odometry
 from xnavdp.robots.description import load_robot
@@ -37,7 +37,8 @@ def test_a_box_is_placed_where_it_stands_and_hides_what_is_behind(dingo, width):
     assert np.abs(grid.blocked_points - (2.2, 0.6)).max() < 0.3
     assert (window(grid, (1.95, 2.05), (0.45, 0.75)) == OBSTACLE).any(axis=1).all()
     assert (window(grid, (1.2, 3.5), (-0.5, 0.2)) == FREE).all()
-    assert (window(grid, (3.0, 3.2), (0.8, 1.0)) == UNSEEN).all()
+    assert (window(grid, (2.8, 3.0), (0.7, 0.9)) == HIDDEN).all()
+    assert (window(grid, (4.0, 4.2), (1.1, 1.3)) == UNSEEN).all()
     assert (window(grid, (0.4, 0.9), (-0.2, 0.2)) == UNSEEN).all()  # under the view
     assert (window(grid, (-0.2, 0.2), (-0.2, 0.2)) == FREE).all()  # under the robot
 

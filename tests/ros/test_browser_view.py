@@ -31,11 +31,12 @@ def test_a_click_sets_the_goal_and_the_button_stops_the_robot(tmp_path):
         stop = page.get_by_role("button", name="Stop")
         stop.wait_for(timeout=60_000)
 
-        def screen():
-            return Image.open(io.BytesIO(page.screenshot(path=tmp_path / "view.png")))
-
-        operator.until(lambda: count(screen(), (160, 112, 72)) > 1500, 60)  # the sofa
         canvas = page.locator("canvas").first.bounding_box()
+
+        def screen():
+            return Image.open(io.BytesIO(page.screenshot(path=tmp_path / "view.png", clip=canvas)))
+
+        operator.until(lambda: count(screen(), (160, 112, 72)) > 1500, 60)  # furniture
         page.mouse.click(canvas["x"] + canvas["width"] / 2, canvas["y"] + canvas["height"] / 2)
         operator.until(lambda: operator.outcome == "active")
         goal = [float(operator.statuses[-1][axis]) for axis in "xy"]

@@ -1,18 +1,17 @@
 """Lets through only commands that the robot could still stop from, on floor it has seen."""
 
-import math
 from typing import NamedTuple
 
-from xnavdp.control.sweep import Surroundings
+from xnavdp.control.sweep import Surroundings, Sweep
 from xnavdp.geometry import STILL, Velocity
 from xnavdp.robots.description import Robot
 from xnavdp.settings import TrackerSettings
 
 MARGIN = 0.055  # to a blocked cell's centre, so at least 2 cm to what is in it
+HIDDEN_MARGIN = 0.03
 
 # Shares of (speed, turn rate) to try, from the whole command down.
 _FALLBACKS = ((1, 1), (0.8, 1), (0.6, 0.6), (0.5, 1), (0.3, 0.3), (0.5, 0), (0, 1), (0, 0.4))
-_SHUFFLE_SPEED, _SHUFFLE_TURN, _SHUFFLE_TIME = 0.15, 0.5, 0.8
 
 
 class Command(NamedTuple):
@@ -22,7 +21,7 @@ class Command(NamedTuple):
 
 class Guard:
     def __init__(self, robot: Robot, settings: TrackerSettings) -> None:
-        self._robot, self._settings = robot, settings
+        self._settings = settings
         self._creep_speed = max(settings.creep_speed, robot.dead_band.speed)
         self._crept = 0.0
 
@@ -38,7 +37,7 @@ class Guard:
             if sweep.enters_unseen and velocity.forward > self._creep_speed:
                 velocity = velocity._replace(forward=self._creep_speed)
                 sweep, reason = around.sweep(velocity)._replace(enters_unseen=True), "unseen floor"
-            if objection := self._objection(velocity, around, sweep.gap, sweep.enters_unseen):
+            if objection := self._objection(velocity, around, sweep):
                 reason = objection
                 continue
             travelled = max(velocity.forward, 0.0) * dt
@@ -46,26 +45,17 @@ class Guard:
             return Command(velocity, reason)
         return Command(STILL, reason)
 
-    def make_room(self, around: Surroundings) -> Velocity:
-        """A short shuffle away from what is close, for when the body cannot turn where it is."""
-        limits = self._robot.limits
-        speed = max(_SHUFFLE_SPEED, self._robot.dead_band.speed)
-        turn = min(max(_SHUFFLE_TURN, self._robot.dead_band.turn_rate), limits.turn_rate)
-        best, most_room = STILL, -math.inf
-        for forward in (-min(speed, limits.reverse_speed), min(speed, limits.speed)):
-            for velocity in (Velocity(forward, side * turn) for side in (0.0, -1.0, 1.0)):
-                gap, enters_unseen, room = around.sweep(velocity, _SHUFFLE_TIME)
-                if room > most_room and not self._objection(velocity, around, gap, enters_unseen):
-                    best, most_room = velocity, room
-        return best
+    def allows(self, velocity: Velocity, around: Surroundings, sweep: Sweep) -> bool:
+        return not self._objection(velocity, around, sweep)
 
-    def _objection(
-        self, velocity: Velocity, around: Surroundings, gap: float, enters_unseen: bool
-    ) -> str:
-        if gap < min(MARGIN, around.gap - 1e-6):
+    def _objection(self, velocity: Velocity, around: Surroundings, sweep: Sweep) -> str:
+        # A robot that is already too close may still move, so long as it gets no closer.
+        if sweep.gap < min(MARGIN, around.gap - 1e-6):
             return "obstacle in the way"
-        if enters_unseen and velocity.forward < 0:
+        if sweep.hidden_gap < min(HIDDEN_MARGIN, around.hidden_gap - 1e-6):
+            return "blind corner"
+        if sweep.enters_unseen and velocity.forward < 0:
             return "the floor behind is unseen"
-        if enters_unseen and self._crept >= self._settings.max_creep:
+        if sweep.enters_unseen and self._crept >= self._settings.max_creep:
             return f"no floor seen for {self._settings.max_creep:g} m"
         return ""

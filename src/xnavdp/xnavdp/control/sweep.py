@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from xnavdp.geometry import Array, Pose, Velocity
-from xnavdp.perception.grid import BLANK, CELL, UNSEEN, Grid
+from xnavdp.perception.grid import BLANK, CELL, FREE, HIDDEN, UNSEEN, Grid
 from xnavdp.robots.description import Robot
 
 REACTION_TIME = 0.2
@@ -17,8 +17,9 @@ _UNSEEN_INSET = 0.03  # so that backing up along its own track does not graze th
 
 class Sweep(NamedTuple):
     gap: float  # the least distance between the footprint and anything blocked
+    hidden_gap: float  # the same, for what lies hidden behind an obstacle
     enters_unseen: bool  # with its leading half
-    room: float  # from the centre to anything blocked, where it comes to rest
+    room: float  # from the centre to either, where the robot comes to rest
 
 
 class Surroundings:
@@ -26,41 +27,44 @@ class Surroundings:
 
     def __init__(self, grid: Grid, pose: Pose, velocity: Velocity, robot: Robot) -> None:
         self._velocity, self._robot = velocity, robot
+        self._half_size = (robot.footprint.length / 2, robot.footprint.width / 2)
         speed = abs(velocity.forward) + 0.3
         stopping = speed * (REACTION_TIME + robot.lag + speed / robot.limits.acceleration / 2)
         reach = robot.footprint.turning_radius + stopping + 0.3
         x, y = pose.x - grid.origin[0], pose.y - grid.origin[1]
-        self._blocked, self._unseen = _gather(grid.cells, x, y, pose.yaw, reach)
-        self.gap = _gap(self._blocked, 0.0, 0.0, 0.0, *self._half_size())
+        points, values = _gather(grid.cells, x, y, pose.yaw, reach)
+        self._blocked, self._hidden = points[values >= BLANK], points[values == HIDDEN]
+        self._unseen = points[values < BLANK]
+        self.gap = _gap(self._blocked, 0.0, 0.0, 0.0, *self._half_size)
+        self.hidden_gap = _gap(self._hidden, 0.0, 0.0, 0.0, *self._half_size)
 
     def sweep(self, command: Velocity, hold: float = REACTION_TIME) -> Sweep:
         robot = self._robot
         response = (robot.lag, robot.limits.acceleration, robot.limits.turn_acceleration)
         poses = _roll_out(*self._velocity, *command, hold, *response)
-        return Sweep(*_inspect(poses, self._blocked, self._unseen, command[0], *self._half_size()))
+        cells = (self._blocked, self._hidden, self._unseen)
+        return Sweep(*_inspect(poses, *cells, command.forward, *self._half_size))
 
-    def _half_size(self) -> tuple[float, float]:
-        return self._robot.footprint.length / 2, self._robot.footprint.width / 2
+    def nearest_hidden(self, within: float) -> Array | None:
+        distances = np.linalg.norm(self._hidden, axis=1)
+        return self._hidden[distances.argmin()] if distances.min(initial=np.inf) < within else None
 
 
 @njit(cache=True)
 def _gather(cells: Array, x: float, y: float, yaw: float, reach: float) -> tuple[Array, Array]:
-    """The centres of blocked and of unseen cells. Beyond the grid, all is unseen."""
+    """The centres and values of the cells that are not free. Beyond the grid, all is unseen."""
     span = int(reach / CELL)
-    blocked, unseen = np.empty(((2 * span + 1) ** 2, 2)), np.empty(((2 * span + 1) ** 2, 2))
-    blocked_count = unseen_count = 0
-    cos, sin = math.cos(yaw), math.sin(yaw)
+    points, values = np.empty(((2 * span + 1) ** 2, 2)), np.empty((2 * span + 1) ** 2, np.int8)
+    cos, sin, count = math.cos(yaw), math.sin(yaw), 0
     for i in range(int(y / CELL) - span, int(y / CELL) + span + 1):
         for j in range(int(x / CELL) - span, int(x / CELL) + span + 1):
             inside = 0 <= i < cells.shape[0] and 0 <= j < cells.shape[1]
-            dx, dy = (j + 0.5) * CELL - x, (i + 0.5) * CELL - y
-            if not inside or cells[i, j] == UNSEEN:
-                unseen[unseen_count] = cos * dx + sin * dy, cos * dy - sin * dx
-                unseen_count += 1
-            elif cells[i, j] >= BLANK:
-                blocked[blocked_count] = cos * dx + sin * dy, cos * dy - sin * dx
-                blocked_count += 1
-    return blocked[:blocked_count], unseen[:unseen_count]
+            values[count] = cells[i, j] if inside else UNSEEN
+            if values[count] != FREE:
+                dx, dy = (j + 0.5) * CELL - x, (i + 0.5) * CELL - y
+                points[count] = cos * dx + sin * dy, cos * dy - sin * dx
+                count += 1
+    return points[:count], values[:count]
 
 
 @njit(cache=True)
@@ -108,18 +112,21 @@ def _gap(
 def _inspect(
     poses: Array,
     blocked: Array,
+    hidden: Array,
     unseen: Array,
     speed: float,
     half_length: float,
     half_width: float,
-) -> tuple[float, bool, float]:
-    gap, enters_unseen = np.inf, False
+) -> tuple[float, float, bool, float]:
+    gap, hidden_gap, enters_unseen = np.inf, np.inf, False
     lead = math.copysign(half_length / 2, speed)
     for x, y, yaw in poses:
         gap = min(gap, _gap(blocked, x, y, yaw, half_length, half_width))
+        hidden_gap = min(hidden_gap, _gap(hidden, x, y, yaw, half_length, half_width))
         if speed and not enters_unseen:
             lead_x, lead_y = x + lead * math.cos(yaw), y + lead * math.sin(yaw)
             inside = -_gap(unseen, lead_x, lead_y, yaw, half_length / 2, half_width)
             enters_unseen = inside > _UNSEEN_INSET
     x, y, yaw = poses[-1]
-    return gap, enters_unseen, _gap(blocked, x, y, yaw, 0.0, 0.0)
+    room = min(_gap(blocked, x, y, yaw, 0.0, 0.0), _gap(hidden, x, y, yaw, 0.0, 0.0))
+    return gap, hidden_gap, enters_unseen, room

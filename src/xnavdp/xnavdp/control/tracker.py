@@ -6,6 +6,7 @@ import numpy as np
 
 from xnavdp.control.guard import Command, Guard
 from xnavdp.control.mpc import Mpc
+from xnavdp.control.recovery import Recovery
 from xnavdp.control.reference import reference
 from xnavdp.control.sweep import Surroundings
 from xnavdp.geometry import STILL, Array, Pose, Velocity
@@ -17,8 +18,6 @@ from xnavdp.robots.description import Robot
 from xnavdp.settings import SENSOR_TIMEOUT, TrackerSettings
 
 MAX_FRAME_AGE = 0.8
-HELD_UP_TIME = 0.6  # held by the guard for this long, the robot shuffles to make room
-SHUFFLE_TIME = 1.0
 NO_PLAN = "no plan"
 INPUT_FAULTS = NO_ODOMETRY, NO_DEPTH, STALE_PLAN = (
     "no odometry",
@@ -40,8 +39,7 @@ class Tracker:
         self._plan: Plan | None = None
         self._planned_at = 0.0
         self._last = STILL
-        self._held_for = 0.0
-        self._shuffle: Latest[Velocity] = Latest(SHUFFLE_TIME)
+        self._recovery = Recovery(robot, self._guard)
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, not while the robot moves."""
@@ -60,7 +58,6 @@ class Tracker:
         """None stops the robot."""
         self._plan, self._planned_at = plan, now
         if plan is None:
-            self._shuffle.set(None, now)
             self._guard.renew_creep()
 
     def step(self, now: float) -> Command:
@@ -94,17 +91,15 @@ class Tracker:
         self, wanted: Velocity, grid: Grid, pose: Pose, velocity: Velocity, now: float
     ) -> Command:
         around = Surroundings(grid, pose, velocity, self._robot)
-        if shuffle := self._shuffle.get(now):
-            return Command(self._guard.limit(shuffle, around, self._period).velocity, "making room")
+        if manoeuvre := self._recovery.manoeuvre(around, pose, now):
+            return Command(
+                self._guard.limit(manoeuvre[0], around, self._period).velocity, manoeuvre[1]
+            )
         command = self._guard.limit(wanted, around, self._period)
-        crawling = abs(velocity.forward) < 0.04 and abs(velocity.turn) < 0.15
-        if not crawling:
-            self._held_for = 0.0
-        elif command.reason:
-            self._held_for += self._period
-        if self._held_for > HELD_UP_TIME:
-            self._held_for = 0.0
-            self._shuffle.set(self._guard.make_room(around), now)
+        if abs(velocity.forward) < 0.04 and abs(velocity.turn) < 0.15:
+            self._recovery.note_progress(bool(command.reason), around, pose, now, self._period)
+        else:
+            self._recovery.note_motion()
         return command
 
     def _past_dead_band(self, controls: Array) -> Velocity:
@@ -120,6 +115,7 @@ class Tracker:
         return Velocity(lifted(0, dead.speed), lifted(1, dead.turn_rate))
 
     def _halt(self, reason: str) -> Command:
-        self._last, self._held_for = STILL, 0.0
+        self._last = STILL
+        self._recovery.cancel()
         self._mpc.reset()
         return Command(STILL, reason)

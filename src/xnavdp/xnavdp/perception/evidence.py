@@ -18,6 +18,7 @@ MAX_RANGE = 5.0
 BLANK_RANGE = 3.0
 BLANK_THICKNESS = 0.2
 BLANK_ROWS = 5
+HIDDEN_RANGE, HIDDEN_DEPTH = 3.5, 1.2
 # Stereo leaves a hole beside each edge. Holes narrower than this (radians) are taken for those.
 NEAR_SHADOW, FAR_SHADOW = 0.25, 0.07
 
@@ -26,7 +27,8 @@ SAW_FLOOR = 1
 SAW_DROP = 2
 SAW_BLANK = 4  # the foot of a surface that returns no depth
 BLIND_TO_BLANK = 8  # under the view, and the lowest ray over it returned nothing
-BLIND_TO_FLOOR = 16  # under the view, and the lowest ray over it reached the floor
+LOOKED_OVER = 16  # under the view, and the lowest ray passed over it
+BEHIND_OBSTACLE = 32
 
 
 @njit(cache=True)
@@ -79,7 +81,8 @@ def sight(
     rows, columns = depth.shape
     for column in range(columns):
         right = (column - cx) / fx
-        last_flag, last_x, last_y, lowest_row = 0, x0, y0, rows - 1
+        last_flag, last_x, last_y = 0, x0, y0
+        lowest_row, has_hit = rows - 1, False
         for row in range(rows - 1, -1, -1):
             down = (row - cy) / fy
             dx = camera[0, 0] * right + camera[0, 1] * down + camera[0, 2]
@@ -115,7 +118,13 @@ def sight(
                 last_flag = 0
                 continue
             x, y = x0 + reach * dx, y0 + reach * dy
+            if lowest and not is_drop:
+                _flag_line(flags, x0, y0, x, y, LOOKED_OVER)
             if z > tolerance:
+                if not has_hit and 0.2 < reach * spread < HIDDEN_RANGE:
+                    end = reach + HIDDEN_DEPTH / spread
+                    _flag_line(flags, x, y, x0 + end * dx, y0 + end * dy, BEHIND_OBSTACLE)
+                has_hit = True
                 i, j = int(y / CELL), int(x / CELL)
                 hits[i, j] = min(hits[i, j] + 1, 100)
                 span[i, j, 0] = min(span[i, j, 0], z)
@@ -124,8 +133,6 @@ def sight(
                 continue
 
             flag = SAW_DROP if is_drop else SAW_FLOOR
-            if lowest and not is_drop:
-                _flag_line(flags, x0, y0, x, y, BLIND_TO_FLOOR)
             if flag != last_flag:
                 last_x, last_y = x, y
             _flag_line(flags, last_x, last_y, x, y, flag)

@@ -12,6 +12,7 @@ CELL = 0.05
 # The values are those of the published OccupancyGrid.
 UNSEEN = -1
 FREE = 0
+HIDDEN = 25  # unseen, just behind an obstacle: may well be more of it
 BLANK = 50  # looked at, but returned no depth: unseen, and not to be crept into
 DROP = 99
 OBSTACLE = 100
@@ -34,5 +35,12 @@ class Grid:
     @cached_property
     def blocked_points(self) -> Array:
         """The centres [n, 2] of the cells that must not be entered."""
-        rows, columns = np.divmod(np.flatnonzero(self.cells >= BLANK), self.cells.shape[1])
+        return self._centres(self.cells >= BLANK)
+
+    @cached_property
+    def hidden_points(self) -> Array:
+        return self._centres(self.cells == HIDDEN)
+
+    def _centres(self, chosen: Array) -> Array:
+        rows, columns = np.divmod(np.flatnonzero(chosen), self.cells.shape[1])
         return (np.stack([columns, rows], axis=-1) + 0.5) * CELL + self.origin

@@ -10,7 +10,7 @@ from xnavdp.geometry import Array
 from xnavdp.perception import evidence
 from xnavdp.perception.camera import Intrinsics
 from xnavdp.perception.evidence import Lens, is_seen_through, sight
-from xnavdp.perception.grid import BLANK, CELL, DROP, FREE, OBSTACLE, UNSEEN, Grid
+from xnavdp.perception.grid import BLANK, CELL, DROP, FREE, HIDDEN, OBSTACLE, UNSEEN, Grid
 from xnavdp.perception.odometry import Odometry
 from xnavdp.robots.description import Robot
 
@@ -18,8 +18,9 @@ SIZE = 400
 SHIFT = 20  # the window moves in whole metres
 WORKING_WIDTH = 160  # wider images are thinned to about this: 3 cm between rays at 2.5 m
 
-# The layers of `_belief`: whether floor was seen, then counts of evidence for each hazard.
-_FLOOR, _OBSTACLE, _DROP, _BLANK = range(4)
+# The layers of `_belief`: whether floor was seen, counts of evidence for each hazard, and
+# whether the cell has been hidden (1) or looked over (-1).
+_FLOOR, _OBSTACLE, _DROP, _BLANK, _HIDDEN = range(5)
 _BELIEVED, _CERTAIN = 2, 4
 _EMPTY_SPAN = (np.inf, -np.inf)
 
@@ -29,7 +30,7 @@ class LocalMemory:
         self._robot = robot
         self._corner = np.zeros(2, np.int64)
         self._cells = np.empty((SIZE, SIZE), np.int8)
-        self._belief = np.empty((SIZE, SIZE, 4), np.int8)
+        self._belief = np.empty((SIZE, SIZE, 5), np.int8)
         self._span = np.empty((SIZE, SIZE, 2), np.float32)
         self.clear()
 
@@ -95,7 +96,9 @@ def _state(belief: Array, i: int, j: int) -> int:
         return DROP
     if belief[i, j, _BLANK] >= (_CERTAIN if belief[i, j, _FLOOR] else _BELIEVED):
         return BLANK
-    return FREE if belief[i, j, _FLOOR] else UNSEEN
+    if belief[i, j, _FLOOR]:
+        return FREE
+    return HIDDEN if belief[i, j, _HIDDEN] > 0 else UNSEEN
 
 
 @njit(cache=True)
@@ -137,8 +140,12 @@ def _weigh(
                 flag & evidence.BLIND_TO_BLANK and not belief[i, j, _FLOOR]
             ):
                 belief[i, j, _BLANK] = min(belief[i, j, _BLANK] + 1, _CERTAIN)
-            elif flag & evidence.BLIND_TO_FLOOR:
+            elif flag & evidence.LOOKED_OVER:
                 belief[i, j, _BLANK] = max(belief[i, j, _BLANK] - 1, 0)
+            if flag & evidence.BEHIND_OBSTACLE:
+                belief[i, j, _HIDDEN] = belief[i, j, _HIDDEN] or 1
+            elif flag & evidence.LOOKED_OVER:
+                belief[i, j, _HIDDEN] = -1
             cells[i, j] = _state(belief, i, j)
 
 

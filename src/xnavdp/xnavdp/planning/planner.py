@@ -131,7 +131,9 @@ class Planner:
         paths = self._policy.propose(grid, pose, goals, guide, self._rng)
 
         costmap = Costmap(pose.to_local(grid.blocked_points), self._robot.footprint)
-        scores = ranking.score(paths, goal, costmap)
+        hidden = pose.to_local(grid.hidden_points)
+        cutting = ranking.corner_cutting(paths, hidden, self._robot.footprint)
+        scores = ranking.score(paths, goal, costmap, cutting)
         best = paths[scores.argmax()]
         plan = Plan(grid.stamp, pose.to_world(best), self._must_reverse(best, costmap))
         return Decision(plan, pose.to_world(paths), scores)

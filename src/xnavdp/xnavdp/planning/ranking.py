@@ -1,13 +1,17 @@
 """Ranks candidate paths by clearance and progress."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from xnavdp.geometry import Array
 from xnavdp.planning.costmap import Costmap
+from xnavdp.robots.description import Footprint
 
 TURN_PRICE = 0.25  # metres of detour that a radian of turning on the spot is worth
 DAWDLE_PRICE = 0.3  # keeps a short path from winning because it risks nothing
+HIDDEN_PRICE = 6.0  # for each metre by which a path cuts a blind corner
 
+_BLIND_WAYPOINTS = 8  # farther on, there is still time to look
 _CHECKPOINTS = [7, 15, 23]
 _WORST_SHORTFALL = 50.0
 
@@ -17,7 +21,19 @@ def leaving_bearings(paths: Array) -> Array:
     return np.arctan2(paths[..., 3, 1], paths[..., 3, 0])
 
 
-def score(paths: Array, goal: Array, costmap: Costmap) -> Array:
+def corner_cutting(paths: Array, hidden: Array, footprint: Footprint) -> Array:
+    """How far the start of each path brings the body's corners into `hidden` places [n, 2].
+
+    A camera that faces forward never sees the side of something that the robot hugs.
+    """
+    reach = footprint.turning_radius + 0.15
+    starts = paths[:, 1 : _BLIND_WAYPOINTS + 1]
+    hidden = hidden[np.abs(hidden).max(axis=1) < np.abs(starts).max() + reach]
+    distances, _ = KDTree(hidden).query(starts, distance_upper_bound=reach)
+    return np.maximum(reach - distances, 0).mean(axis=1)
+
+
+def score(paths: Array, goal: Array, costmap: Costmap, cutting: Array | float = 0.0) -> Array:
     """Minus the metres that each path [n, 25, 2] wastes, so higher is better.
 
     Progress is measured around the obstacles in memory, since progress as the crow flies would
@@ -30,4 +46,5 @@ def score(paths: Array, goal: Array, costmap: Costmap) -> Array:
     shortfall = np.minimum(totals - totals.min(axis=0), _WORST_SHORTFALL).mean(axis=1)
     useful_length = np.minimum(steps.sum(axis=1), np.linalg.norm(goal))
     dawdling = useful_length.max() - useful_length
-    return -(shortfall + DAWDLE_PRICE * dawdling + TURN_PRICE * np.abs(leaving_bearings(paths)))
+    turning = np.abs(leaving_bearings(paths))
+    return -(shortfall + DAWDLE_PRICE * dawdling + TURN_PRICE * turning + HIDDEN_PRICE * cutting)

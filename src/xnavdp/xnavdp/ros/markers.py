@@ -11,7 +11,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from xnavdp.geometry import Array
 from xnavdp.ros.messages import point, pose_message
 from xnavdp.sim.people import PERSON_HEIGHT, PERSON_RADIUS
-from xnavdp.sim.scene import COLOURS, Material, Scene
+from xnavdp.sim.scene import COLOURS, WALL_HEIGHT, Material, Scene
 
 CUT_AWAY = 1.0  # walls are drawn no higher, so that the robot can be seen behind them
 _POOR_SCORE = 3.0
@@ -42,7 +42,8 @@ def no_markers() -> MarkerArray:
 def scene_markers(stamped: Header, scene: Scene) -> MarkerArray:
     """One list of cubes for each kind of column; the inside of a thick wall is left out."""
     pit = scene.floor < 0
-    shown = ((scene.top > 0) & ~ndimage.binary_erosion(scene.top >= CUT_AWAY, border_value=1)) | pit
+    buried = ndimage.binary_erosion(scene.top >= WALL_HEIGHT, border_value=1)
+    shown = ((scene.top > 0) & ~buried) | pit
     bottom = np.where(pit, 0.0, scene.bottom)[shown]
     top = np.maximum(np.minimum(scene.top[shown], CUT_AWAY), bottom + 0.01)
     kinds, kind_of = np.unique(

@@ -17,9 +17,10 @@ MAX_CLICK_RANGE = 60.0  # a click near the horizon is a slip, not a goal
 _BLUE, _GREEN = (24, 96, 200), (20, 150, 70)
 _TRAIL_SPACING, _TRAIL_POINTS = 0.05, 4000
 _CUBE = trimesh.creation.box()
-_CELL_COLOURS = np.full((256, 3), 226, np.uint8)
-_CELL_COLOURS[[grid.FREE, grid.BLANK, grid.DROP, grid.OBSTACLE]] = (
+_CELL_COLOURS = np.full((256, 3), 205, np.uint8)
+_CELL_COLOURS[[grid.FREE, grid.HIDDEN, grid.BLANK, grid.DROP, grid.OBSTACLE]] = (
     (250, 253, 250),
+    (175, 175, 180),
     (240, 170, 60),
     (130, 70, 200),
     (200, 40, 40),
@@ -96,7 +97,7 @@ class Page:
             raised = np.column_stack([line, np.full(len(line), z)])
             segments.append(np.stack([raised[:-1], raised[1:]], axis=1))
             tints.append(np.full(segments[-1].shape, colour, np.uint8))
-        points, tinted = np.concatenate(segments), np.concatenate(tints)
+        points, tinted = np.concatenate(segments), _linear(np.concatenate(tints))
         self._scene.add_line_segments(f"/{name}", points, tinted, thickness=width)
 
     def place_world(self, pose: Pose) -> None:
@@ -113,10 +114,11 @@ class Page:
             np.tile(_turned(0.0), (len(centres), 1)),
             centres,
             batched_scales=sizes,
-            batched_colors=colours,
+            batched_colors=_linear(colours),
             lod="off",
             flat_shading=True,
             cast_shadow=False,
+            receive_shadow=False,
             position=(frame.x, frame.y, 0.0),
             wxyz=_turned(frame.yaw),
         )
@@ -125,6 +127,11 @@ class Page:
         (x, y, z), (dx, dy, dz) = event.ray_origin, event.ray_direction
         if dz < 0 < z and -z / dz < MAX_CLICK_RANGE + z:
             self._on_goal(x - z * dx / dz, y - z * dy / dz)
+
+
+def _linear(colours: Array) -> Array:
+    """viser takes per-vertex colours as linear light."""
+    return (255 * (colours / 255) ** 2.2).astype(np.uint8)
 
 
 def _turned(yaw: float) -> tuple[float, float, float, float]:

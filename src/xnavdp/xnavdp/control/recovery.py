@@ -1,0 +1,81 @@
+"""What the robot does when the guard holds it: make room, and look at what it cannot see.
+
+Each command from here passes the guard like any other.
+"""
+
+import math
+
+from xnavdp.control.guard import Guard
+from xnavdp.control.sweep import Surroundings
+from xnavdp.geometry import STILL, Array, Pose, Velocity
+from xnavdp.latest import Latest
+from xnavdp.robots.description import Robot
+
+HELD_TIME = 0.4
+SHUFFLE_SPEED, SHUFFLE_TURN, SHUFFLE_TIME = 0.15, 0.5, 0.8
+LOOK_TURN, LOOK_TIME = 0.8, 6.0
+FACING = 0.3  # radians
+
+_LOOK_WITHIN = 0.2  # beyond the turning circle
+_LOOK_BEARING = 2.0  # what lies farther back is left behind, not looked at
+
+
+class Recovery:
+    def __init__(self, robot: Robot, guard: Guard) -> None:
+        self._robot, self._guard = robot, guard
+        self.cancel()
+
+    def cancel(self) -> None:
+        self._held_for = 0.0
+        self._shuffle: Latest[Velocity] = Latest(SHUFFLE_TIME)
+        self._look_at: Latest[Array] = Latest(LOOK_TIME)
+
+    def note_progress(
+        self, held: bool, around: Surroundings, pose: Pose, now: float, dt: float
+    ) -> None:
+        """Call for each tick on the plan in which the robot is hardly moving."""
+        self._held_for += dt * held
+        if self._held_for < HELD_TIME:
+            return
+        self._held_for = 0.0
+        hidden = around.nearest_hidden(self._robot.footprint.turning_radius + _LOOK_WITHIN)
+        if hidden is not None and FACING < abs(math.atan2(hidden[1], hidden[0])) < _LOOK_BEARING:
+            self._look_at.set(pose.to_world(hidden), now)
+        else:
+            self._shuffle.set(self._roomiest_shuffle(around), now)
+
+    def note_motion(self) -> None:
+        self._held_for = 0.0
+
+    def manoeuvre(
+        self, around: Surroundings, pose: Pose, now: float
+    ) -> tuple[Velocity, str] | None:
+        """The velocity and its purpose, while a recovery runs."""
+        if shuffle := self._shuffle.get(now):
+            return shuffle, "making room"
+        if (point := self._look_at.get(now)) is None:
+            return None
+        x, y = pose.to_local(point)
+        if abs(math.atan2(y, x)) < FACING:
+            self._look_at.set(None, now)
+            return None
+        turn = Velocity(0.0, math.copysign(self._turn_rate(LOOK_TURN), y))
+        if self._guard.allows(turn, around, around.sweep(turn)):
+            return turn, "looking round a corner"
+        self._shuffle.set(self._roomiest_shuffle(around), now)
+        return STILL, "making room"
+
+    def _roomiest_shuffle(self, around: Surroundings) -> Velocity:
+        limits = self._robot.limits
+        speed = max(SHUFFLE_SPEED, self._robot.dead_band.speed)
+        turn = self._turn_rate(SHUFFLE_TURN)
+        best, most_room = STILL, -math.inf
+        for forward in (-min(speed, limits.reverse_speed), min(speed, limits.speed)):
+            for velocity in (Velocity(forward, side * turn) for side in (0.0, -1.0, 1.0)):
+                sweep = around.sweep(velocity, SHUFFLE_TIME)
+                if sweep.room > most_room and self._guard.allows(velocity, around, sweep):
+                    best, most_room = velocity, sweep.room
+        return best
+
+    def _turn_rate(self, wanted: float) -> float:
+        return min(max(wanted, self._robot.dead_band.turn_rate), self._robot.limits.turn_rate)
