@@ -6,7 +6,15 @@ CPU_TORCH_INDEX=https://download.pytorch.org/whl/cpu
 
 say() { echo "xnavdp: $*" >&2; }
 refuse() { say "$@"; exit 2; }
-pip_install() { "$venv/bin/python" -m pip install --disable-pip-version-check "$@"; }
+
+pip_install() {
+  local record
+  # pip writes INSTALLER last, yet would take a package cut short before that for whole.
+  for record in "$venv"/lib/python3*/site-packages/*.dist-info; do
+    [ -f "$record/INSTALLER" ] || rm -rf "$record"
+  done
+  "$venv/bin/python" -m pip install --disable-pip-version-check "$@"
+}
 
 # A sourced ROS gets an environment of its own on top of it; wheels are never laid over it.
 choose_environment() {
@@ -63,7 +71,7 @@ python_environment() { "$python" -m venv ${sourced_ros:+--system-site-packages} 
 
 torch() {
   # One that is already installed stays: a Jetson's is NVIDIA's own build.
-  if "$venv/bin/python" -c 'import torch'; then return; fi
+  if [ -n "$sourced_ros" ] && "$python" -c 'import torch'; then return; fi
   if nvidia-smi -L; then pip_install torch; return; fi
   # PyPI's torch brings gigabytes of CUDA, so first look for a CPU build.
   pip_install "$CPU_TORCH" ||
@@ -74,10 +82,11 @@ torch() {
 ros_wheels() { pip_install -r "$root/scripts/ros-wheels.txt"; }
 
 # ROS's messages are compiled against the NumPy beside them, so that one stays.
+# colcon needs a setuptools that still has the old install commands.
 install_project() {
   local numpy
   numpy=$("$venv/bin/python" -c 'import numpy; print("numpy==" + numpy.__version__)') || numpy=numpy
-  pip_install "$numpy" -e "$root${1:-}"
+  pip_install "$numpy" "setuptools<80" -e "$root${1:-}"
 }
 python_libraries() { install_project; }
 test_tools() { install_project '[dev]'; }

@@ -22,14 +22,16 @@ def line(x, y=0.0):
     return np.linspace((0, 0), (x, y), 25)
 
 
-def follow(robot, points, seconds=10.0, grid=None, reverse=False, pose=None, **settings):
+def follow(
+    robot, points, seconds=10.0, grid=None, reverse=False, pose=None, twist=True, **settings
+):
     """Poses [n, 3], commands [n, 2] and the last reason, under one plan."""
     tracker = Tracker(robot, TrackerSettings(**{"max_plan_age": 30} | settings))
     tracker.set_plan(Plan(0.0, points, reverse), 0.0)
     grid, pose, velocity = grid or Grid.open_floor(), pose or Pose(), STILL
     poses, commands = [], []
     for now in np.arange(0, seconds, DT):
-        tracker.add_odometry(Odometry(now, pose, velocity), now)
+        tracker.add_odometry(Odometry(now, pose, velocity if twist else STILL), now)
         tracker.add_grid(replace(grid, stamp=now), now)
         command = tracker.step(now)
         velocity = respond(robot, velocity, command.velocity, DT)
@@ -102,6 +104,12 @@ def test_the_guard_stops_short_of_what_the_plan_runs_into(name, speed, hazard):
     grid = floor_with((3.0, 3.1), (-2, 2), hazard)
     nose = follow(robot, line(4.5), grid=grid)[0][:, 0].max() + robot.footprint.length / 2
     assert 2.8 < nose < (3.0 if hazard == HIDDEN else 2.99)
+
+
+def test_the_guard_holds_when_odometry_reports_no_speed():
+    robot = RobotSettings(max_speed=1.3).load()
+    poses, _, _ = follow(robot, line(4.5), 20, floor_with((3.0, 3.1), (-2, 2)), twist=False)
+    assert 2.8 < poses[:, 0].max() + robot.footprint.length / 2 < 2.99
 
 
 def test_without_the_guard_it_does_not(dingo):

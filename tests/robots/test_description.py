@@ -5,6 +5,9 @@ from xnavdp.files import CONFIG_DIR
 from xnavdp.robots.description import load_robot
 
 DINGO = (CONFIG_DIR / "robots" / "dingo.yaml").read_text()
+MERGE_BOMB = "m0: &m0 {a: 1}" + "".join(
+    f"\nm{n + 1}: &m{n + 1} {{<<: [*m{n}, *m{n}]}}" for n in range(60)
+)
 
 
 def test_g1s_camera_looks_down_from_its_head():
@@ -28,6 +31,8 @@ def test_g1s_camera_looks_down_from_its_head():
         ("  speed: 1.3", "\tspeed: 1.3", "not valid YAML"),
         ("name: dingo", "name: !!python/object/apply:os.getcwd []", "not valid YAML"),
         ("name: dingo", "name: " + "[" * 5000, "not valid YAML"),
+        ("name: dingo", MERGE_BOMB, "(limit of 1000 fields|m0: unknown field)"),
+        ("name: dingo", "".join(f"f{n}: 1\n" for n in range(1000)), "limit of 1000 fields"),
         ("name: dingo", "#" * 70_000, "larger than the limit of 64 KiB"),
     ],
     ids=lambda value: value[:20],

@@ -15,6 +15,7 @@ ROOT = Path(__file__).parent.parent.parent
 
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):
+    pytest.importorskip("colcon_core")
     folder = tmp_path_factory.mktemp("workspace")
     skipped = shutil.ignore_patterns(".*", "runs", "*.egg-info", "__pycache__")
     shutil.copytree(ROOT, folder / "src" / "xnavdp", symlinks=True, ignore=skipped)

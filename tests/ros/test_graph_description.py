@@ -3,7 +3,8 @@ import yaml
 
 from xnavdp.errors import Refusal
 from xnavdp.files import CONFIG_DIR
-from xnavdp.ros.graph import NODES, RVIZ_LAYOUT, describe
+from xnavdp.ros.arguments import ARGUMENTS
+from xnavdp.ros.graph import NODES, RVIZ_LAYOUT, Arguments, describe
 
 
 def graph(**arguments):
@@ -13,6 +14,10 @@ def graph(**arguments):
 def with_params(tmp_path, text, **arguments):
     (tmp_path / "params.yaml").write_text(text)
     return graph(params_file=str(tmp_path / "params.yaml"), **arguments)
+
+
+def test_the_launch_files_declare_the_arguments_that_are_checked():
+    assert list(ARGUMENTS) == list(Arguments.model_fields)
 
 
 def test_a_simulation_keeps_everything_in_its_namespace():
@@ -79,6 +84,7 @@ def test_a_launch_argument_beats_the_parameter_file(tmp_path):
         ("traker: {ros__parameters: {rate: 20}}", "traker: no such node; did you mean tracker"),
         ("tracker: {rate: 20}", "tracker/rate: expected NODE: ros__parameters"),
         ("/other/tracker: {ros__parameters: {rate: 20}}", "sets no parameter"),
+        ("/**: {ros__parameters: {robot: go2}}", r"\*\*: robot: is set by the launch argument"),
         ("a: &loop {b: *loop}", "a/b/b/b/b/b: expected"),
     ],
 )

@@ -1,6 +1,7 @@
 """The `xnavdp` command. Each command imports what it needs, so that `--help` is instant."""
 
 import argparse
+import json
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from xnavdp.errors import REFUSED, Refusal
+from xnavdp.ros.arguments import ARGUMENTS
 
 NOT_BUILT = ("train", "report", "replay", "serve", "doctor")
 INTERRUPTED = 130
@@ -25,6 +27,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Refusal as refusal:
         print(f"xnavdp: {refusal}", file=sys.stderr)
         return REFUSED
+    except ImportError as error:
+        remedy = "Start it through ./run, or build the workspace as the README says."
+        print(f"xnavdp: {sys.executable} lacks a library: {error}. {remedy}", file=sys.stderr)
+        return REFUSED
     except KeyboardInterrupt:
         return INTERRUPTED
 
@@ -33,8 +39,16 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("xnavdp", description="Mapless navigation for ROS 2.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, function: Callable[[argparse.Namespace], int]) -> Callable[..., Any]:
-        added = commands.add_parser(name, help=function.__doc__, description=function.__doc__)
+    def command(
+        name: str, function: Callable[[argparse.Namespace], int], epilog: str = ""
+    ) -> Callable[..., Any]:
+        added = commands.add_parser(
+            name,
+            help=function.__doc__,
+            description=function.__doc__,
+            epilog=epilog,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
         added.set_defaults(command=function)
         return added.add_argument
 
@@ -44,9 +58,10 @@ def _parser() -> argparse.ArgumentParser:
     option("--headless", action="store_true", help="drive to one goal and draw the run")
     option("--out", type=Path, default=Path("runs/demo"), help="for the picture (runs/demo)")
 
-    option = command("up", _up)
+    option = command("up", _up, "\n".join(f"  {name:13}{text}" for name, text in ARGUMENTS.items()))
     option("robot", help=robots)
-    option("arguments", nargs="*", metavar="name:=value", help="the launch file's arguments")
+    option("arguments", nargs="*", metavar="name:=value", help="see the list below")
+    option("--dry-run", action="store_true", help="print the graph as JSON and start nothing")
 
     option = command("eval", _eval)
     option("--robot", default="dingo", help=f"{robots} (dingo)")
@@ -93,7 +108,11 @@ def _up(options: argparse.Namespace) -> int:
         if not assignment:
             raise Refusal(f"launch argument '{argument}' must have the form name:=value")
         given[name] = value
-    return processes.up(graph.describe(given))
+    described = graph.describe(given)
+    if options.dry_run:
+        print(json.dumps(vars(described), indent=2))
+        return 0
+    return processes.up(described)
 
 
 def _eval(options: argparse.Namespace) -> int:

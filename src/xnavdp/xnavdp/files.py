@@ -12,6 +12,7 @@ from xnavdp.errors import Refusal
 
 CONFIG_DIR = Path(__file__).parent / "config"
 MAX_YAML_BYTES = 64 * 1024
+MAX_YAML_FIELDS = 1000
 
 
 class Model(BaseModel):
@@ -31,10 +32,9 @@ class Model(BaseModel):
 AnyModel = TypeVar("AnyModel", bound=BaseModel)
 
 
-class _UniqueKeyLoader(yaml.SafeLoader):
-    """PyYAML lets a repeated key win silently, which would hide an edited limit."""
-
+class _StrictLoader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        # PyYAML lets a repeated key win silently, which would hide an edited limit.
         seen = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode):
@@ -43,6 +43,12 @@ class _UniqueKeyLoader(yaml.SafeLoader):
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        # Merges of merges grow exponentially.
+        super().flatten_mapping(node)
+        if len(node.value) > MAX_YAML_FIELDS:
+            raise yaml.YAMLError(f"a mapping has more than the limit of {MAX_YAML_FIELDS} fields")
+
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
@@ -50,7 +56,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
             content = stream.read(MAX_YAML_BYTES + 1)
         if len(content) > MAX_YAML_BYTES:
             raise Refusal(f"{path}: larger than the limit of {MAX_YAML_BYTES // 1024} KiB")
-        document = yaml.load(content, _UniqueKeyLoader)
+        document = yaml.load(content, _StrictLoader)
     except OSError as error:
         raise Refusal(f"{path}: {error.strerror}") from error
     except (yaml.YAMLError, RecursionError, ValueError) as error:

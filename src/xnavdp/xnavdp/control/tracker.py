@@ -38,7 +38,7 @@ class Tracker:
         self._grid: Latest[Grid] = Latest(SENSOR_TIMEOUT)
         self._plan: Plan | None = None
         self._planned_at = 0.0
-        self._last = STILL
+        self._last = self._sent = STILL
         self._recovery = Recovery(robot, self._guard)
 
     def warm_up(self) -> None:
@@ -85,12 +85,15 @@ class Tracker:
         command = self._guarded(wanted, grid, odometry.pose, odometry.velocity, now)
         if command.velocity != wanted:
             self._last = command.velocity
+        self._sent = command.velocity
         return command
 
     def _guarded(
         self, wanted: Velocity, grid: Grid, pose: Pose, velocity: Velocity, now: float
     ) -> Command:
-        around = Surroundings(grid, pose, velocity, self._robot)
+        # Odometry may report its speed late, or not at all.
+        fastest = Velocity(*(max(pair, key=abs) for pair in zip(velocity, self._sent, strict=True)))
+        around = Surroundings(grid, pose, fastest, self._robot)
         if manoeuvre := self._recovery.manoeuvre(around, pose, now):
             return Command(
                 self._guard.limit(manoeuvre[0], around, self._period).velocity, manoeuvre[1]
@@ -115,7 +118,7 @@ class Tracker:
         return Velocity(lifted(0, dead.speed), lifted(1, dead.turn_rate))
 
     def _halt(self, reason: str) -> Command:
-        self._last = STILL
+        self._last = self._sent = STILL
         self._recovery.cancel()
         self._mpc.reset()
         return Command(STILL, reason)

@@ -170,7 +170,7 @@ def _time_mpc(robot: Robot, moments: list[_Moment]) -> dict[str, Any]:
 def _time_graph() -> dict[str, Any]:
     from xnavdp.ros.demo import drive
 
-    run = drive("dingo")
+    run = drive("dingo", web=True, image_width=640)
     return {
         "arrived_cleanly": not run.fault,
         "real_time_factor": run.real_time_factor,

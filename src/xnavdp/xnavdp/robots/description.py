@@ -75,7 +75,7 @@ class Topics(Model):
 
 
 class Robot(Model):
-    version: Literal[1] = 1
+    version: int = Field(1, ge=1, le=1)
     name: str = Field(min_length=1, max_length=64)
     driver: Literal["dingo", "unitree"] = "dingo"
     embodiment: Literal["wheeled", "humanoid", "quadruped"] = "wheeled"

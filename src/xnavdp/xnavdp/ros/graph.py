@@ -5,10 +5,9 @@ import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-
-from pydantic import Field
 
 from xnavdp import settings
 from xnavdp.errors import Refusal
@@ -34,27 +33,25 @@ _ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 
 class Arguments(Model):
-    """The launch arguments. None, or an empty text, takes the default that is described."""
+    """The types of `arguments.ARGUMENTS`. None takes the default."""
 
-    robot: str = Field(description="A shipped robot's name, or a robot file")
-    backend: str = Field("builtin", description="builtin (default), or real for a real robot")
-    scene: str | None = Field(None, description="demo (default), generated, or a map's YAML file")
-    seed: int | None = Field(None, description="Picks the generated scene and the start (0)")
-    policy: str | None = Field(None, description="compact (default), compact-imitation, or a path")
-    namespace: str | None = Field(None, description="Default: sim when simulated, else none")
-    params_file: Path | None = Field(None, description="A ROS parameter file for the nodes")
-    rviz: bool | None = Field(None, description="Start RViz (default: if it can be shown)")
-    web: bool | None = Field(
-        None, description="Serve the browser view (if simulated, without RViz)"
-    )
-    record: str | None = Field(None, description="Not built yet: record a bag to this folder")
-    max_speed: float | None = Field(None, description="Speed limit in m/s (0.5)")
-    color: str | None = Field(None, description="Colour image topic (default: the robot file's)")
-    depth: str | None = Field(None, description="Depth image topic (default: the robot file's)")
-    camera_info: str | None = Field(None, description="The depth camera's CameraInfo topic")
-    odom: str | None = Field(None, description="Odometry topic (default: the robot file's)")
-    cmd_vel: str | None = Field(None, description="Velocity topic (default: the robot file's)")
-    stamped: bool | None = Field(None, description="Send TwistStamped (default: except on Humble)")
+    robot: str
+    backend: str = "builtin"
+    scene: str | None = None
+    seed: int | None = None
+    policy: str | None = None
+    namespace: str | None = None
+    params_file: Path | None = None
+    rviz: bool | None = None
+    web: bool | None = None
+    record: str | None = None
+    max_speed: float | None = None
+    color: str | None = None
+    depth: str | None = None
+    camera_info: str | None = None
+    odom: str | None = None
+    cmd_vel: str | None = None
+    stamped: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -63,7 +60,7 @@ class Graph:
     nodes: dict[str, dict[str, Any]]  # each node's parameters
     remappings: dict[str, str]
     environment: dict[str, str]
-    rviz: bool
+    rviz_layout: str | None  # None to start no RViz
 
 
 def describe(given: Mapping[str, str]) -> Graph:
@@ -71,7 +68,7 @@ def describe(given: Mapping[str, str]) -> Graph:
     stated = {name: value for name, value in given.items() if value != ""}
     arguments = validate(Arguments, stated, "launch arguments")
     robot, simulated = load_robot(arguments.robot), arguments.backend != REAL
-    _check_built(arguments, robot)
+    _check_available(arguments, robot)
     namespace = ("sim" if simulated else "") if arguments.namespace is None else arguments.namespace
     namespace = namespace.strip("/")
     if namespace:
@@ -96,10 +93,15 @@ def describe(given: Mapping[str, str]) -> Graph:
     # OpenBLAS's idle threads spin, which would cost each node most of a core.
     environment["OPENBLAS_NUM_THREADS"] = "1"
     nodes = {name: values for name, values in parameters.items() if optional.get(name, True)}
-    return Graph(f"/{namespace}", nodes, remappings, environment, rviz)
+    return Graph(
+        f"/{namespace}", nodes, remappings, environment, str(RVIZ_LAYOUT) if rviz else None
+    )
 
 
-def _check_built(arguments: Arguments, robot: Robot) -> None:
+def _check_available(arguments: Arguments, robot: Robot) -> None:
+    for library in ("torch", "casadi", "numba"):
+        if find_spec(library) is None:
+            raise ModuleNotFoundError(f"No module named '{library}'")
     if arguments.record:
         raise Refusal("record: recording is not built yet; use `ros2 bag record`")
     if arguments.backend != REAL:

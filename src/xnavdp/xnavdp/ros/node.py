@@ -31,7 +31,8 @@ Health = tuple[bytes, str]
 NEWEST = QoSProfile(depth=1)
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
-_SETTLING_TIME = 3.0  # inputs that are missing for no longer are not worth a line in the log
+# A fault reaches the log once it has lasted this long; at start-up the others are still loading.
+_LOG_DELAY, _STARTUP_LOG_DELAY = 1.0, 20.0
 
 
 class StackNode(Node):
@@ -45,7 +46,7 @@ class StackNode(Node):
         self._timeout_clock = self.get_clock() if simulated else self.steady_clock
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._reported: Health | None = None
-        self._logged = ""
+        self._logged, self._log_delay = "", _STARTUP_LOG_DELAY
         self._reported_at = self._changed_at = 0.0
         self.create_timer(0.1, self._report_health, clock=self.steady_clock)
 
@@ -128,8 +129,10 @@ class StackNode(Node):
             self._changed_at = now
         elif now - self._reported_at < 1.0:
             return
-        if level == ERROR and text != self._logged and now - self._changed_at >= _SETTLING_TIME:
-            self.get_logger().error(text)
+        if level == OK:
+            self._logged, self._log_delay = "", _LOG_DELAY
+        elif text != self._logged and now - self._changed_at >= self._log_delay:
+            self.get_logger().warning(text)
             self._logged = text
         self._reported, self._reported_at = health, now
         name = self.get_fully_qualified_name()

@@ -33,6 +33,8 @@ def read_params_file(path: Path, nodes: NodeSettings, namespace: str) -> dict[st
             for meant in difflib.get_close_matches(last_name, nodes, 1, 0.8):
                 raise Refusal(f"{path}: {pattern}: no such node; did you mean {meant}?")
         unused = set(values) if addressed else set()
+        for key in unused & {"robot", "backend"}:
+            raise Refusal(f"{path}: {pattern}: {key}: is set by the launch argument of that name")
         for name in addressed:
             for model in (_RosSettings, RobotSettings, nodes[name]):
                 fields = {key: value for key, value in values.items() if key in model.model_fields}

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from xnavdp.errors import REFUSED, Refusal
-from xnavdp.ros.graph import RVIZ_LAYOUT, Graph
+from xnavdp.ros.graph import Graph
 
 Processes = dict[str, subprocess.Popen[bytes]]
 
@@ -37,9 +37,9 @@ def running(graph: Graph) -> Iterator[Processes]:
         name: [sys.executable, "-m", f"xnavdp.ros.nodes.{name}", *_ros_arguments(graph, values)]
         for name, values in graph.nodes.items()
     }
-    if graph.rviz:
+    if graph.rviz_layout:
         clock = {"use_sim_time": graph.nodes["planner"]["use_sim_time"]}
-        commands["rviz"] = ["rviz2", "-d", str(RVIZ_LAYOUT), *_ros_arguments(graph, clock)]
+        commands["rviz"] = ["rviz2", "-d", graph.rviz_layout, *_ros_arguments(graph, clock)]
     environment, processes = os.environ | graph.environment, {}
     try:
         for name, command in commands.items():

@@ -1,0 +1,21 @@
+"""The launch arguments. An empty value takes the default that is described."""
+
+ARGUMENTS = {
+    "robot": "A shipped robot's name, or a robot file",
+    "backend": "builtin (default), or real for a real robot",
+    "scene": "demo (default), generated, or a map_server YAML file",
+    "seed": "Picks the generated scene and the start (0)",
+    "policy": "compact (default), compact-imitation, or a path",
+    "namespace": "Default: sim when simulated, else none",
+    "params_file": "A ROS parameter file for the nodes",
+    "rviz": "Start RViz (default: if it is installed and there is a display)",
+    "web": "Serve the browser view (default: when simulated without RViz)",
+    "record": "Not built yet: record a bag to this folder",
+    "max_speed": "Speed limit in m/s (0.5)",
+    "color": "Colour image topic (default: the robot file's)",
+    "depth": "Depth image topic (default: the robot file's)",
+    "camera_info": "The depth camera's CameraInfo topic (default: the robot file's)",
+    "odom": "Odometry topic (default: the robot file's)",
+    "cmd_vel": "Velocity command topic (default: the robot file's)",
+    "stamped": "true for TwistStamped, false for Twist (default: true, except on Humble)",
+}
