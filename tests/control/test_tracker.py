@@ -103,7 +103,7 @@ def test_the_guard_stops_short_of_what_the_plan_runs_into(name, speed, hazard):
     robot = RobotSettings(robot=name, max_speed=speed).load()
     grid = floor_with((3.0, 3.1), (-2, 2), hazard)
     nose = follow(robot, line(4.5), grid=grid)[0][:, 0].max() + robot.footprint.length / 2
-    assert 2.8 < nose < (3.0 if hazard == HIDDEN else 2.99)
+    assert 2.8 < nose < 2.99
 
 
 def test_the_guard_holds_when_odometry_reports_no_speed():

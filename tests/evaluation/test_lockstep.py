@@ -11,9 +11,9 @@ from xnavdp.sim.builtin import BuiltinSimulator
 from xnavdp.sim.scene import Material
 
 
-def drive(scene, goal, name="dingo"):
+def drive(scene, goal, name="dingo", seed=0):
     robot = RobotSettings(robot=name).load()
-    stack = Stack(robot, load_policy("compact", robot))
+    stack = Stack(robot, load_policy("compact", robot), seed=seed)
     result, trail = run_episode(BuiltinSimulator(), stack, scene, Episode(START, goal.xy, 1.0))
     assert (result.reason, result.contact) == ("arrived", False)
     return np.array(trail)[:, :2] - START.xy
@@ -41,11 +41,12 @@ def test_go2_passes_under_a_shelf_that_dingo_goes_round():
     assert np.abs(drive(scene, ahead(5.0), "dingo")[:, 1]).max() > 1.4
 
 
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("name", ["dingo", "go2"])
-def test_it_does_not_clip_the_side_of_a_block_that_it_never_saw(name):
+def test_it_does_not_clip_the_side_of_a_block_that_it_never_saw(name, seed):
     scene = hall()
     scene.add_slab(ahead(2.3), 0.8, 1.8, top=0.7)
-    assert np.abs(drive(scene, ahead(3.5), name)[:, 1]).max() > 1.1
+    assert np.abs(drive(scene, ahead(3.5), name, seed)[:, 1]).max() > 1.1
 
 
 def test_it_turns_sharply_beyond_a_door():

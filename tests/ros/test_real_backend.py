@@ -5,11 +5,16 @@ import signal
 import time
 from contextlib import contextmanager
 
+import numpy as np
 import psutil
 import pytest
 from geometry_msgs.msg import Twist, TwistStamped
+from nav_msgs.msg import Path
 from rcl_interfaces.srv import DescribeParameters
 from std_msgs.msg import Bool
+
+from xnavdp.planning.plan import Plan
+from xnavdp.ros.messages import plan_message
 
 from live import operating, started
 from stand_in import MAP_TO_ODOM, START, StandIn, from_start
@@ -47,6 +52,11 @@ def seconds_to_stop(operator, robot):
 @pytest.mark.parametrize(("encoding", "stamped"), [("16UC1", False), ("32FC1", True)])
 def test_it_drives_a_foreign_robot_round_pillars_to_a_goal_in_another_frame(encoding, stamped):
     with rig(encoding, stamped) as (operator, robot, graph):
+        # Someone else's plan is no reason to move.
+        stray = Plan(time.time(), np.array([from_start(0, 0), from_start(1, 0)]))
+        plans = operator.create_publisher(Path, "plan", 1)
+        operator.until(plans.get_subscription_count)
+        plans.publish(plan_message(stray, "start"))
         operator.pause(1.0)
         assert (robot.commands, (robot.x, robot.y, robot.yaw)) == ([], START)
         assert operator.says("perception") == "seeing"

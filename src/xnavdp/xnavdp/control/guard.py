@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from xnavdp.control.sweep import Surroundings, Sweep
 from xnavdp.geometry import STILL, Velocity
+from xnavdp.perception.grid import CELL
 from xnavdp.robots.description import Robot
 from xnavdp.settings import TrackerSettings
 
 MARGIN = 0.055  # to a blocked cell's centre, so at least 2 cm to what is in it
-HIDDEN_MARGIN = 0.03
+HIDDEN_MARGIN = MARGIN + CELL  # a cell counts as free once any part of its floor was seen
 
 # Shares of (speed, turn rate) to try, from the whole command down.
 _FALLBACKS = ((1, 1), (0.8, 1), (0.6, 0.6), (0.5, 1), (0.3, 0.3), (0.5, 0), (0, 1), (0, 0.4))

@@ -16,7 +16,7 @@ SHUFFLE_SPEED, SHUFFLE_TURN, SHUFFLE_TIME = 0.15, 0.5, 0.8
 LOOK_TURN, LOOK_TIME = 0.8, 6.0
 FACING = 0.3  # radians
 
-_LOOK_WITHIN = 0.2  # beyond the turning circle
+_LOOK_WITHIN = 0.25  # beyond the turning circle
 _LOOK_BEARING = 2.0  # what lies farther back is left behind, not looked at
 
 
@@ -26,7 +26,7 @@ class Recovery:
         self.cancel()
 
     def cancel(self) -> None:
-        self._held_for = 0.0
+        self._held_for, self._looked_last = 0.0, False
         self._shuffle: Latest[Velocity] = Latest(SHUFFLE_TIME)
         self._look_at: Latest[Array] = Latest(LOOK_TIME)
 
@@ -39,9 +39,13 @@ class Recovery:
             return
         self._held_for = 0.0
         hidden = around.nearest_hidden(self._robot.footprint.turning_radius + _LOOK_WITHIN)
-        if hidden is not None and FACING < abs(math.atan2(hidden[1], hidden[0])) < _LOOK_BEARING:
+        in_front = hidden is not None and abs(math.atan2(hidden[1], hidden[0])) < _LOOK_BEARING
+        # Where a look has just failed to free the robot, another from the same place would too.
+        if hidden is not None and in_front and not self._looked_last:
             self._look_at.set(pose.to_world(hidden), now)
+            self._looked_last = True
         else:
+            self._looked_last = False
             self._shuffle.set(self._roomiest_shuffle(around), now)
 
     def note_motion(self) -> None:
@@ -60,7 +64,9 @@ class Recovery:
             self._look_at.set(None, now)
             return None
         turn = Velocity(0.0, math.copysign(self._turn_rate(LOOK_TURN), y))
-        if self._guard.allows(turn, around, around.sweep(turn)):
+        camera = self._robot.camera
+        too_near_to_see = math.hypot(x, y) < camera.position[0] + camera.min_range
+        if not too_near_to_see and self._guard.allows(turn, around, around.sweep(turn)):
             return turn, "looking round a corner"
         self._shuffle.set(self._roomiest_shuffle(around), now)
         return STILL, "making room"
@@ -69,13 +75,17 @@ class Recovery:
         limits = self._robot.limits
         speed = max(SHUFFLE_SPEED, self._robot.dead_band.speed)
         turn = self._turn_rate(SHUFFLE_TURN)
-        best, most_room = STILL, -math.inf
-        for forward in (-min(speed, limits.reverse_speed), min(speed, limits.speed)):
-            for velocity in (Velocity(forward, side * turn) for side in (0.0, -1.0, 1.0)):
-                sweep = around.sweep(velocity, SHUFFLE_TIME)
-                if sweep.room > most_room and self._guard.allows(velocity, around, sweep):
-                    best, most_room = velocity, sweep.room
-        return best
+        forwards = (-min(speed, limits.reverse_speed), min(speed, limits.speed))
+        options = [
+            Velocity(forward, side * turn) for forward in forwards for side in (0.0, -1.0, 1.0)
+        ]
+        # Wedged in a doorway, the robot has room for only the shortest of moves.
+        for hold in (SHUFFLE_TIME, SHUFFLE_TIME / 8):
+            sweeps = {velocity: around.sweep(velocity, hold) for velocity in options}
+            allowed = [one for one in options if self._guard.allows(one, around, sweeps[one])]
+            if allowed:
+                return max(allowed, key=lambda one: sweeps[one].room)
+        return STILL
 
     def _turn_rate(self, wanted: float) -> float:
         return min(max(wanted, self._robot.dead_band.turn_rate), self._robot.limits.turn_rate)

@@ -9,7 +9,7 @@ from xnavdp.robots.description import Footprint
 
 TURN_PRICE = 0.25  # metres of detour that a radian of turning on the spot is worth
 DAWDLE_PRICE = 0.3  # keeps a short path from winning because it risks nothing
-HIDDEN_PRICE = 6.0  # for each metre by which a path cuts a blind corner
+HIDDEN_PRICE = 10.0  # for each metre by which a path cuts a blind corner
 
 _BLIND_WAYPOINTS = 8  # farther on, there is still time to look
 _CHECKPOINTS = [7, 15, 23]
@@ -26,7 +26,7 @@ def corner_cutting(paths: Array, hidden: Array, footprint: Footprint) -> Array:
 
     A camera that faces forward never sees the side of something that the robot hugs.
     """
-    reach = footprint.turning_radius + 0.15
+    reach = footprint.turning_radius + 0.2
     starts = paths[:, 1 : _BLIND_WAYPOINTS + 1]
     hidden = hidden[np.abs(hidden).max(axis=1) < np.abs(starts).max() + reach]
     distances, _ = KDTree(hidden).query(starts, distance_upper_bound=reach)

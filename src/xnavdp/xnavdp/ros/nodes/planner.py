@@ -6,7 +6,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid, Path
-from std_msgs.msg import Bool, Empty
+from std_msgs.msg import Bool
 from visualization_msgs.msg import MarkerArray
 
 from xnavdp.latest import Latest
@@ -37,7 +37,7 @@ class PlannerNode(StackNode):
         self._plan = self.create_publisher(Path, "plan", NEWEST)
         self._candidates = self.create_publisher(MarkerArray, "candidates", NEWEST)
         self._status = self.create_publisher(DiagnosticStatus, "navigation_status", LATCHED)
-        self._heartbeat = self.create_publisher(Empty, "planner/heartbeat", NEWEST)
+        self._heartbeat = self.create_publisher(Bool, "planner/has_goal", NEWEST)
         self._frames = self.follow_tf()
         self.follow_odometry(self._on_odometry)
         self.create_subscription(OccupancyGrid, "memory", self._on_memory, NEWEST)
@@ -79,12 +79,15 @@ class PlannerNode(StackNode):
             self._candidates.publish(lines)
 
     def _tick(self) -> None:
-        self._heartbeat.publish(Empty())
+        self._beat()
         if self._unplaced:
             self._try_goal(*self._unplaced)
         elif self._followed and (placed := self._place(self._followed)):
             self._planner.move_goal(placed.position)
         self._planner.check_goal(self.now())
+
+    def _beat(self) -> None:
+        self._heartbeat.publish(Bool(data=self._planner.goal is not None))
 
     def _try_goal(self, goal: PoseStamped, received: float) -> None:
         if placed := self._place(goal):
@@ -108,6 +111,7 @@ class PlannerNode(StackNode):
 
     def _announce(self, status: GoalStatus) -> None:
         stamp = self.get_clock().now().nanoseconds * 1e-9
+        self._beat()
         if status.outcome is not Outcome.ACTIVE:
             self._followed = None
             self._plan.publish(Path(header=messages.header(stamp, self.odom_frame)))

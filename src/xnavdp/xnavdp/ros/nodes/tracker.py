@@ -4,7 +4,7 @@ import sys
 
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import OccupancyGrid, Path
-from std_msgs.msg import Bool, Empty
+from std_msgs.msg import Bool
 
 from xnavdp.control.guard import Command
 from xnavdp.control.tracker import INPUT_FAULTS, NO_PLAN, Tracker
@@ -24,14 +24,14 @@ class TrackerNode(StackNode):
         settings = self.declare(TrackerSettings)
         self._tracker = Tracker(self.robot, settings)
         self._tracker.warm_up()
-        self._planner_lives: Latest[bool] = Latest(SENSOR_TIMEOUT)
+        self._has_goal: Latest[bool] = Latest(SENSOR_TIMEOUT)
         self._command = Command(STILL, PLANNER_SILENT)
 
         self._commands = self.create_publisher(TwistStamped, "command", NEWEST)
         self.follow_odometry(lambda reading: self._tracker.add_odometry(reading, self.now()))
         self.create_subscription(OccupancyGrid, "memory", self._on_memory, NEWEST)
         self.create_subscription(Path, "plan", self._on_plan, NEWEST)
-        self.create_subscription(Empty, "planner/heartbeat", self._on_heartbeat, NEWEST)
+        self.create_subscription(Bool, "planner/has_goal", self._on_heartbeat, NEWEST)
         self.create_subscription(Bool, "stop", self._on_stop, 5)
         self.every(1 / settings.rate, self._step)
 
@@ -56,8 +56,8 @@ class TrackerNode(StackNode):
         ours = path.header.frame_id == self.odom_frame
         self._tracker.set_plan(messages.read_plan(path) if ours else None, self.now())
 
-    def _on_heartbeat(self, _: Empty) -> None:
-        self._planner_lives.set(True, self.now())
+    def _on_heartbeat(self, has_goal: Bool) -> None:
+        self._has_goal.set(has_goal.data, self.now())
 
     def _on_stop(self, stop: Bool) -> None:
         if stop.data:
@@ -65,11 +65,10 @@ class TrackerNode(StackNode):
 
     def _step(self) -> None:
         now = self.now()
-        if self._planner_lives.get(now):
-            self._send(self._tracker.step(now))
-        else:
+        has_goal = self._has_goal.get(now)
+        if not has_goal:
             self._tracker.set_plan(None, now)
-            self._send(Command(STILL, PLANNER_SILENT))
+        self._send(Command(STILL, PLANNER_SILENT) if has_goal is None else self._tracker.step(now))
 
     def _send(self, command: Command) -> None:
         self._command = command
