@@ -13,11 +13,10 @@ from nav_msgs.msg import Path
 from rcl_interfaces.srv import DescribeParameters
 from std_msgs.msg import Bool
 
-from xnavdp.planning.plan import Plan
-from xnavdp.ros.messages import plan_message
-
 from live import operating, started
 from stand_in import MAP_TO_ODOM, START, StandIn, from_start
+from xnavdp.planning.plan import Plan
+from xnavdp.ros.messages import plan_message
 
 UP = (
     "xnavdp up dingo backend:=real rviz:=false odom:=/wheels/odom cmd_vel:=/base/cmd_vel "

@@ -10,7 +10,8 @@ from torch import Tensor
 # (noisy increments, signal level) -> clean increments
 Denoiser = Callable[[Tensor, Tensor], Tensor]
 
-GUIDED_SHARE = 0.6  # the first, noisiest steps are left alone
+# The paper guides 0.6 of the steps, but by then `compact` has picked its side of an obstacle.
+GUIDED_SHARE = 0.85
 
 
 class Guidance(NamedTuple):

@@ -1,4 +1,4 @@
-"""How hard the generated suite is: the score of steering straight at the goal, under the guard."""
+"""What each part of the stack is worth, for the Dingo on the generated suite."""
 
 import argparse
 import json
@@ -13,7 +13,7 @@ from xnavdp.geometry import Array, Pose
 from xnavdp.parallel import map_on_cores
 from xnavdp.perception.grid import Grid
 from xnavdp.policy.paths import MAX_LENGTH, WAYPOINTS
-from xnavdp.settings import PlannerSettings
+from xnavdp.settings import PlannerSettings, TrackerSettings
 
 
 class StraightLine:
@@ -24,11 +24,18 @@ class StraightLine:
         return np.linspace(0 * ends, ends, WAYPOINTS + 1, axis=1)
 
 
+ONE_PATH = Evaluation(planner=PlannerSettings(candidates=1))
+VARIANTS = {
+    "no guard": partial(run_numbered, Evaluation(tracker=TrackerSettings(guard=False))),
+    "no RTC": partial(run_numbered, Evaluation(planner=PlannerSettings(rtc=False))),
+    "one path, no ranking": partial(run_numbered, ONE_PATH),
+    "straight at the goal": partial(run_numbered, ONE_PATH, policy=StraightLine()),
+}
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--episodes", type=int, default=100)
-    episodes = parser.parse_args().episodes
-    run = partial(
-        run_numbered, Evaluation(planner=PlannerSettings(candidates=1)), policy=StraightLine()
-    )
-    print(json.dumps(summarise(list(map_on_cores(run, range(episodes), "episode"))), indent=2))
+    episodes = range(parser.parse_args().episodes)
+    for name, run in VARIANTS.items():
+        summary = summarise(list(map_on_cores(run, episodes, "episode")))
+        print(json.dumps({"variant": name, **summary}), flush=True)
