@@ -9,6 +9,9 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from live import START_LIMIT, operating, started
+from worlds import floor_with
+from xnavdp.perception.grid import OBSTACLE
+from xnavdp.view.page import strips
 from xnavdp.view.server import start_server
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
@@ -21,7 +24,8 @@ def count(picture, colour):
 
 @pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
 def test_a_click_sets_the_goal_and_the_button_stops_the_robot(tmp_path):
-    command = ["xnavdp", "up", "dingo", "rviz:=false"]
+    # Slow, so that the robot is still under way however long screenshots take.
+    command = ["xnavdp", "up", "dingo", "rviz:=false", "max_speed:=0.08"]
     with started(*command), operating("sim") as operator, sync_playwright() as playwright:
         operator.until_ready()
         operator.until(lambda: operator.says("viewer"), START_LIMIT)
@@ -46,6 +50,11 @@ def test_a_click_sets_the_goal_and_the_button_stops_the_robot(tmp_path):
         stop.dispatch_event("click")
         assert operator.until_ended() == "cancelled"
         assert operator.statuses[-1]["reason"] == "stopped by the operator"
+
+
+def test_the_memory_is_drawn_where_it_lies():
+    (strip,) = strips(floor_with((1.0, 2.0), (-0.5, -0.45)), OBSTACLE)
+    assert strip == pytest.approx(np.array([(1, -0.5), (2, -0.5), (2, -0.45), (1, -0.45)]))
 
 
 def test_only_the_views_own_page_may_connect():

@@ -50,7 +50,7 @@ class LocalMemory:
         camera = odometry.base_transform(self._robot.base_height) @ mount
         camera[:2, 3] -= origin
         # The kernels do not check their indices; this keeps every ray inside the window.
-        if not (np.abs(mount[:3, 3]).max() < 2.5 and camera[2, 3] > 0.02):
+        if not (np.linalg.norm(mount[:3, 3]) < 2.5 and camera[2, 3] > 0.02):
             x, y, z = mount[:3, 3]
             raise Refusal(
                 f"the camera, at ({x:.2f}, {y:.2f}, {z:.2f}) on the base, "

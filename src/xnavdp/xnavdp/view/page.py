@@ -17,14 +17,14 @@ MAX_CLICK_RANGE = 60.0  # a click near the horizon is a slip, not a goal
 _BLUE, _GREEN = (24, 96, 200), (20, 150, 70)
 _TRAIL_SPACING, _TRAIL_POINTS = 0.05, 4000
 _CUBE = trimesh.creation.box()
-_CELL_COLOURS = np.full((256, 3), 205, np.uint8)
-_CELL_COLOURS[[grid.FREE, grid.HIDDEN, grid.BLANK, grid.DROP, grid.OBSTACLE]] = (
-    (250, 253, 250),
-    (175, 175, 180),
-    (240, 170, 60),
-    (130, 70, 200),
-    (200, 40, 40),
-)
+_QUAD = np.array([(0, 1, 2), (0, 2, 3)])
+_CELL_COLOURS = {
+    grid.FREE: (150, 205, 235),
+    grid.HIDDEN: (170, 170, 170),
+    grid.BLANK: (240, 170, 60),
+    grid.DROP: (130, 70, 200),
+    grid.OBSTACLE: (200, 40, 40),
+}
 
 
 class Page:
@@ -70,10 +70,14 @@ class Page:
         self._camera.image = image
 
     def show_memory(self, memory: grid.Grid) -> None:
-        height, width = np.array(memory.cells.shape) * grid.CELL
-        centre = (memory.origin[0] + width / 2, memory.origin[1] + height / 2, 0.0)
-        colours = _CELL_COLOURS[memory.cells.view(np.uint8)]
-        self._scene.add_image("/memory", colours, width, height, format="png", position=centre)
+        """As geometry, because a slow browser decodes a picture late and shows it out of place."""
+        for value, colour in _CELL_COLOURS.items():
+            corners = strips(memory, value).reshape(-1, 2)
+            vertices = np.column_stack([corners, np.zeros(len(corners))])
+            faces = (np.arange(0, len(corners), 4)[:, None, None] + _QUAD).reshape(-1, 3)
+            self._scene.add_mesh_simple(
+                f"/memory/{value}", vertices, faces, color=colour, cast_shadow=False
+            )
 
     def show_robot(self, pose: Pose) -> None:
         self._robot.position, self._robot.wxyz = (pose.x, pose.y, 0.0), _turned(pose.yaw)
@@ -127,6 +131,14 @@ class Page:
         (x, y, z), (dx, dy, dz) = event.ray_origin, event.ray_direction
         if dz < 0 < z and -z / dz < MAX_CLICK_RANGE + z:
             self._on_goal(x - z * dx / dz, y - z * dy / dz)
+
+
+def strips(memory: grid.Grid, value: int) -> Array:
+    """The corners [n, 4, 2] of each row's unbroken runs of `value`."""
+    rows, columns = np.nonzero(np.diff(memory.cells == value, prepend=False, append=False))
+    left, right, low = columns[::2], columns[1::2], rows[::2]
+    corners = np.array([(left, low), (right, low), (right, low + 1), (left, low + 1)])
+    return corners.transpose(2, 0, 1) * grid.CELL + memory.origin
 
 
 def _linear(colours: Array) -> Array:
