@@ -27,7 +27,7 @@ class Grid:
     stamp: float
 
     @classmethod
-    def open_floor(cls, half_side: float = 5.0) -> "Grid":
+    def open_floor(cls, half_side: float = 10.0) -> "Grid":
         """Free floor all around the origin."""
         side = round(2 * half_side / CELL)
         return cls(np.full((side, side), FREE, np.int8), (-half_side, -half_side), 0.0)
