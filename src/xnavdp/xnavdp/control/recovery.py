@@ -39,9 +39,8 @@ class Recovery:
             return
         self._held_for = 0.0
         hidden = around.nearest_hidden(self._robot.footprint.turning_radius + _LOOK_WITHIN)
-        in_front = hidden is not None and abs(math.atan2(hidden[1], hidden[0])) < _LOOK_BEARING
         # Where a look has just failed to free the robot, another from the same place would too.
-        if hidden is not None and in_front and not self._looked_last:
+        if hidden is not None and abs(_bearing(hidden)) < _LOOK_BEARING and not self._looked_last:
             self._look_at.set(pose.to_world(hidden), now)
             self._looked_last = True
         else:
@@ -59,13 +58,13 @@ class Recovery:
             return shuffle, "making room"
         if (point := self._look_at.get(now)) is None:
             return None
-        x, y = pose.to_local(point)
-        if abs(math.atan2(y, x)) < FACING:
+        point = pose.to_local(point)
+        if abs(_bearing(point)) < FACING:
             self._look_at.set(None, now)
             return None
-        turn = Velocity(0.0, math.copysign(self._turn_rate(LOOK_TURN), y))
+        turn = Velocity(0.0, math.copysign(self._turn_rate(LOOK_TURN), point[1]))
         camera = self._robot.camera
-        too_near_to_see = math.hypot(x, y) < camera.position[0] + camera.min_range
+        too_near_to_see = math.hypot(*point) < camera.position[0] + camera.min_range
         if not too_near_to_see and self._guard.allows(turn, around, around.sweep(turn)):
             return turn, "looking round a corner"
         self._shuffle.set(self._roomiest_shuffle(around), now)
@@ -89,3 +88,7 @@ class Recovery:
 
     def _turn_rate(self, wanted: float) -> float:
         return min(max(wanted, self._robot.dead_band.turn_rate), self._robot.limits.turn_rate)
+
+
+def _bearing(point: Array) -> float:
+    return math.atan2(point[1], point[0])

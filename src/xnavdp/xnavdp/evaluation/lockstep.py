@@ -5,12 +5,10 @@ from collections import deque
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from xnavdp.control.guard import Command
 from xnavdp.control.tracker import Tracker
 from xnavdp.evaluation.episodes import Episode
 from xnavdp.evaluation.scoring import TIME_LIMIT, Result, arrival_fault
 from xnavdp.geometry import STILL, Pose, Velocity
-from xnavdp.perception.grid import Grid
 from xnavdp.perception.memory import WORKING_WIDTH
 from xnavdp.perception.odometry import Odometry
 from xnavdp.perception.pipeline import DepthFrame, Perception
@@ -40,8 +38,6 @@ class Stack:
 
     def __post_init__(self) -> None:
         self.statuses: list[GoalStatus] = []
-        self.grid: Grid | None = None
-        self.command = Command()
         self.planner = Planner(
             self.policy, self.robot, self.planner_settings, self.statuses.append, self.seed
         )
@@ -63,13 +59,11 @@ class Stack:
             self._tracker.set_plan(None, now)
         while self._in_flight and self._in_flight[0][0] <= now + 1e-9:
             self._tracker.set_plan(self._in_flight.popleft()[1], now)
-        self.command = self._tracker.step(now)
-        self._driver.add_command(self.command.velocity, now)
+        self._driver.add_command(self._tracker.step(now).velocity, now)
         return self._driver.output(now) or STILL
 
     def _see(self, frame: DepthFrame) -> None:
         if grid := self._perception.add_depth(frame):
-            self.grid = grid
             self._tracker.add_grid(grid, frame.stamp)
             if decision := self.planner.add_grid(grid, frame.stamp):
                 self._in_flight.append((frame.stamp + PLANNING_DELAY, decision.plan))

@@ -10,7 +10,7 @@ from xnavdp.robots.description import Footprint
 from xnavdp.sim.scene import COLOURS, Scene
 
 _TRAIL, _GOAL, _INK = (24, 96, 200), (20, 150, 70), (30, 30, 30)
-_CAPTION_HEIGHT = 36
+_LONG_SIDE, _CAPTION_HEIGHT = 900, 36
 _OUTLINE_SPACING = 1.2
 
 
@@ -21,13 +21,12 @@ def draw_run(
     goal: Array,
     caption: str,
     plans: Sequence[Array] = (),
-    size: int = 900,
 ) -> Image.Image:
     """All positions are in the scene's frame. Things with room beneath them are drawn pale."""
     colours = COLOURS[scene.material].astype(np.float32)
     raised = (scene.bottom > 0) & (scene.top > 0)
     colours[raised] = (colours[raised] + COLOURS[0]) / 2
-    scale = size / scene.size.max()
+    scale = _LONG_SIDE / scene.size.max()
     width, height = (scene.size * scale).round().astype(int)
     floor = Image.fromarray(colours[::-1].astype(np.uint8))
     picture = Image.new("RGB", (width, height + _CAPTION_HEIGHT), "white")

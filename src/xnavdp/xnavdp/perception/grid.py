@@ -27,8 +27,9 @@ class Grid:
     stamp: float
 
     @classmethod
-    def open_floor(cls, half_side: float = 10.0) -> "Grid":
-        """Free floor all around the origin."""
+    def open_floor(cls) -> "Grid":
+        """Free floor all around the origin, as large as the memory."""
+        half_side = 10.0
         side = round(2 * half_side / CELL)
         return cls(np.full((side, side), FREE, np.int8), (-half_side, -half_side), 0.0)
 

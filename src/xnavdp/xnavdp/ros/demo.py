@@ -98,11 +98,11 @@ class _Client(Node):
             self.run.plans.append(DEMO_START.to_world(plan.points))
 
 
-def drive(robot: str, web: bool = False, image_width: int = 320) -> DemoRun:
+def drive(robot: str, web: bool = False, **simulator: int) -> DemoRun:
     """Start the graph in a namespace of its own, drive to the demo's goal, and end the graph."""
     namespace = f"sim_demo_{os.getpid()}"
     graph = describe({"robot": robot, "namespace": namespace, "rviz": "false", "web": str(web)})
-    graph.nodes["simulator"]["image_width"] = image_width
+    graph.nodes["simulator"].update(simulator)
     os.environ.update(graph.environment)
     launched = time.monotonic()
     with running(graph) as processes:
