@@ -9,19 +9,19 @@ from numpy.random import Generator
 
 from xnavdp.evaluation.evaluate import Evaluation, run_numbered
 from xnavdp.evaluation.scoring import summarise
-from xnavdp.geometry import Array, Pose
+from xnavdp.geometry import Array
 from xnavdp.parallel import map_on_cores
-from xnavdp.perception.grid import Grid
+from xnavdp.planning.situation import Situation
 from xnavdp.policy.paths import MAX_LENGTH, WAYPOINTS
 from xnavdp.settings import PlannerSettings, TrackerSettings
 
 
 class StraightLine:
     def propose(
-        self, grid: Grid, pose: Pose, goals: Array, previous: Array | None, rng: Generator
-    ) -> Array:
-        ends = goals * np.minimum(MAX_LENGTH / np.linalg.norm(goals, axis=1, keepdims=True), 1)
-        return np.linspace(0 * ends, ends, WAYPOINTS + 1, axis=1)
+        self, situation: Situation, agnostic: Array, previous: Array | None, rng: Generator
+    ) -> tuple[Array, Array]:
+        end = situation.goal * min(MAX_LENGTH / np.linalg.norm(situation.goal), 1)
+        return np.linspace(0 * end, end, WAYPOINTS + 1)[None], np.zeros(1)
 
 
 ONE_PATH = Evaluation(planner=PlannerSettings(candidates=1))

@@ -23,8 +23,8 @@ def dingo():
 
 
 @pytest.fixture(scope="session")
-def policy(dingo):
-    return load_policy("compact", dingo)
+def policy():
+    return load_policy("compact")
 
 
 @pytest.fixture(scope="session")

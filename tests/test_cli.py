@@ -23,7 +23,13 @@ def test_eval_writes_the_contracts_report_and_repeats_itself(tmp_path):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("train --out x", "not built yet"),
+        ("train --out x --minutes 0", "minutes: Input should be greater"),
+        ("train --out x --preset theirs", "preset: Input should be 'default' or 'paper'"),
+        ("train --out x --resume", "train.json: No such file"),
+        ("train --out x --scene nowhere.yaml", "nowhere.yaml: No such file"),
+        ("train --out x --policy nothing", "no such policy file"),
+        ("up train minute:=1", "minute: unknown field"),
+        ("up train backend:=isaac", "'isaac' is not built yet"),
         ("doctor dingo", "not built yet"),
         ("eval --robot dingoo", "neither a file nor one of dingo, g1, go2"),
         ("eval --scene nowhere.yaml", "nowhere.yaml: No such file"),

@@ -8,7 +8,7 @@ NODES = ("simulator", "perception", "planner", "tracker", "driver", "viewer")
 
 setup(
     name="xnavdp",
-    version="0.1.0",
+    version="0.2.0",
     packages=find_packages(include=["xnavdp*"]),
     package_data={"xnavdp": ["config/*.*", "config/robots/*.yaml", "policy/shipped/*.safetensors"]},
     data_files=[

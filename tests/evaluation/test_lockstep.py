@@ -13,7 +13,7 @@ from xnavdp.sim.scene import Material
 
 def drive(scene, goal, name="dingo", seed=0):
     robot = RobotSettings(robot=name).load()
-    stack = Stack(robot, load_policy("compact", robot), seed=seed)
+    stack = Stack(robot, load_policy("compact"), seed=seed)
     result, trail = run_episode(BuiltinSimulator(), stack, scene, Episode(START, goal.xy, 1.0))
     assert (result.reason, result.contact) == ("arrived", False)
     return np.array(trail)[:, :2] - START.xy
@@ -63,6 +63,6 @@ def test_near_goals_behind_and_beside(goal):
 
 
 def test_the_benchmarks_mpc_agrees_with_ipopt():
-    table = bench(seconds_per_scene=2.0, graph=False)
+    table = bench(seconds_per_scene=2.0, processes=False)
     assert table["depth_to_plan_640x480"]["samples"] == 50
     assert table["mpc_against_ipopt"]["mean_command_difference"] < 0.01

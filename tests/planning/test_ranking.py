@@ -25,6 +25,13 @@ def test_the_way_round_a_wall_is_two_straight_legs():
     assert arc_lengths(descend(totals, 80.0, 20.0))[-1] == pytest.approx(100, rel=0.02)
 
 
+def test_a_source_beyond_the_grid_comes_in_round_the_walls():
+    cost = np.ones((100, 100))
+    assert march(cost, 450.0, 350.0)[50, 50] == pytest.approx(500, rel=0.01)
+    cost[:90, 98] = np.inf
+    assert march(cost, 1050.0, 50.0)[50, 68] == pytest.approx(953 + 50, abs=2)
+
+
 @given(st.integers(0, 10_000))
 def test_descent_reaches_the_source_and_never_enters_a_wall(seed):
     rng = np.random.default_rng(seed)

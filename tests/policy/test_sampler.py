@@ -3,11 +3,13 @@ import pytest
 import torch
 
 from worlds import floor_with
-from xnavdp.geometry import Pose
+from xnavdp.geometry import STILL, Pose
 from xnavdp.perception.grid import Grid
+from xnavdp.planning.situation import Situation
 from xnavdp.policy.diffusion import alpha_bars, sample
 from xnavdp.policy.observation import RINGS, polar_view
 from xnavdp.policy.rtc import guidance_from, prefix_weights
+from xnavdp.settings import RobotSettings
 
 STRAIGHT = np.linspace((0, 0), (3, 0), 25)
 
@@ -45,7 +47,9 @@ def test_the_view_counts_bearings_anticlockwise_from_the_robots_nose(dingo):
 
 
 def propose(policy, grid, goal, previous=None):
-    return policy.propose(grid, Pose(), np.tile(goal, (64, 1)), previous, np.random.default_rng(0))
+    situation = Situation(RobotSettings().load(), grid, Pose(), STILL, np.nan_to_num(goal))
+    agnostic = np.full(64, np.isnan(goal).any())
+    return policy.propose(situation, agnostic, previous, np.random.default_rng(0))[0]
 
 
 @pytest.mark.parametrize("goal", [(2.0, 1.0), (-1.0, -2.0), (0.0, 0.4)])

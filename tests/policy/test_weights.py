@@ -22,7 +22,7 @@ def test_a_saved_policy_loads_unchanged_from_its_folder(tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda header, _: header.update(format_version=2), "format_version: is 2"),
+        (lambda header, _: header.update(format_version=3), "format_version: is 3"),
         (lambda header, _: header.update(observation_version=0), "observation_version: is 0"),
         (lambda header, _: header["config"].update(width=10**6), "config.width: "),
         (lambda header, _: header["config"].update(width=64), r"tensor .*: has shape \[256\]"),

@@ -8,9 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from live import operating, started
+from live import START_LIMIT, operating, started
+from small_run import rounds_in, settings_file
 
 ROOT = Path(__file__).parent.parent.parent
+needs_launch = pytest.mark.skipif(
+    not importlib.util.find_spec("launch_ros"), reason="needs launch_ros"
+)
 
 
 @pytest.fixture(scope="module")
@@ -27,8 +31,10 @@ def sourced(workspace, command):
     return ["bash", "-c", f"cd {workspace} && source install/setup.bash && exec {command}"]
 
 
-def test_colcon_builds_one_package_with_its_nodes_launch_files_and_weights(workspace):
-    assert [path.name for path in (workspace / "install").iterdir() if path.is_dir()] == ["xnavdp"]
+def test_colcon_builds_both_packages_with_their_nodes_launch_files_and_weights(workspace):
+    packages = {path.name for path in (workspace / "install").iterdir() if path.is_dir()}
+    assert packages == {"xnavdp", "xnavdp_sim_bridge"}
+    assert list(workspace.glob("install/*/share/xnavdp_sim_bridge/launch/train.launch.py"))
     installed = workspace / "install" / "xnavdp"
     assert (installed / "share/xnavdp/launch/dingo.launch.py").is_file()
     assert (installed / "lib/xnavdp/planner").is_file()
@@ -37,7 +43,7 @@ def test_colcon_builds_one_package_with_its_nodes_launch_files_and_weights(works
     assert Path(weights.strip()).is_relative_to(installed)
 
 
-@pytest.mark.skipif(not importlib.util.find_spec("launch_ros"), reason="needs launch_ros")
+@needs_launch
 @pytest.mark.parametrize("robot", ["dingo", "go2", "g1"])
 def test_ros2_launch_drives_to_a_goal_from_ros2_topic_pub(workspace, robot):
     launch = f"ros2 launch xnavdp {robot}.launch.py rviz:=false"
@@ -47,3 +53,13 @@ def test_ros2_launch_drives_to_a_goal_from_ros2_topic_pub(workspace, robot):
         operator.until_ready()
         subprocess.run(sourced(workspace, publish), check=True, timeout=60)
         assert operator.until_ended() == "arrived"
+
+
+@needs_launch
+def test_ros2_launch_trains_through_the_bridge_and_ends(workspace, tmp_path):
+    arguments = f"out:={tmp_path}/run rounds:=3 settings:={settings_file(tmp_path)}"
+    with started(
+        *sourced(workspace, f"ros2 launch xnavdp_sim_bridge train.launch.py {arguments}")
+    ) as launch:
+        assert launch.wait(START_LIMIT) == 0
+    assert rounds_in(tmp_path / "run") == 3

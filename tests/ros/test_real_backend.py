@@ -10,13 +10,16 @@ import psutil
 import pytest
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Path
-from rcl_interfaces.srv import DescribeParameters
+from rcl_interfaces.srv import DescribeParameters, SetParameters
+from rclpy.parameter import Parameter
 from std_msgs.msg import Bool
 
 from live import operating, started
 from stand_in import MAP_TO_ODOM, START, StandIn, from_start
+from xnavdp.geometry import arc_lengths
 from xnavdp.planning.plan import Plan
-from xnavdp.ros.messages import plan_message
+from xnavdp.policy.weights import load_network, save_network
+from xnavdp.ros.messages import plan_message, read_plan
 
 UP = (
     "xnavdp up dingo backend:=real rviz:=false odom:=/wheels/odom cmd_vel:=/base/cmd_vel "
@@ -127,3 +130,45 @@ def is_running(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_a_driving_planner_takes_new_weights_and_keeps_them_when_offered_bad_ones(tmp_path):
+    def variant(name, change):
+        network = load_network("compact")
+        change(network)
+        save_network(network, tmp_path / name, {})
+        return tmp_path / name
+
+    def shorten(network):
+        network.path_output.weight *= 0.2
+        network.path_output.bias *= 0.2
+
+    short = variant("short", shorten)
+    overflowing = variant("overflowing", lambda network: network.summary.weight.fill_(3e38))
+    (tmp_path / "torn").write_bytes(short.read_bytes()[:-9])
+
+    with rig() as (operator, robot, _):
+        plans, setter = [], operator.create_client(SetParameters, "planner/set_parameters")
+        operator.create_subscription(Path, "plan", plans.append, 1)
+
+        def offer(path):
+            change = Parameter("policy", value=str(path)).to_parameter_msg()
+            operator.until(setter.service_is_ready)
+            answer = setter.call_async(SetParameters.Request(parameters=[change]))
+            operator.until(answer.done)
+            return answer.result().results[0]
+
+        def plan_length():
+            heard = len(plans)
+            operator.until(lambda: len(plans) > heard + 1)
+            return arc_lengths(read_plan(plans[-1]).points)[-1]
+
+        set_off(operator, robot)
+        assert plan_length() > 2
+        assert offer(short).successful
+        assert plan_length() < 1.5
+        for path, cause in ((tmp_path / "torn", "not a whole"), (overflowing, "not finite")):
+            answer = offer(path)
+            assert not answer.successful and cause in answer.reason
+            assert plan_length() < 1.5
+        assert operator.outcome == "active"

@@ -11,7 +11,7 @@ from typing import Any
 from xnavdp.errors import REFUSED, Refusal
 from xnavdp.ros.arguments import ARGUMENTS
 
-NOT_BUILT = ("train", "report", "replay", "serve", "doctor")
+NOT_BUILT = ("report", "replay", "serve", "doctor")
 INTERRUPTED = 130
 
 
@@ -59,7 +59,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--out", type=Path, default=Path("runs/demo"), help="for the picture (runs/demo)")
 
     option = command("up", _up, "\n".join(f"  {name:13}{text}" for name, text in ARGUMENTS.items()))
-    option("robot", help=robots)
+    option("robot", help=f"{robots}; or train, which takes the options of `xnavdp train`")
     option("arguments", nargs="*", metavar="name:=value", help="see the list below")
     option("--dry-run", action="store_true", help="print the graph as JSON and start nothing")
 
@@ -79,6 +79,18 @@ def _parser() -> argparse.ArgumentParser:
     option("--scenes", help="to collect 250 states from each (1600)")
     option("--steps", help="of gradient descent (30000)")
     option("--seed", help="(0)")
+    option("--resume", action="store_true", help="continue the run in --out, as it was set up")
+
+    option = command("train", _train)
+    option("--out", type=Path, required=True, help="a new folder; it then works as a --policy")
+    option("--policy", help="to start from: compact (default), compact-imitation or a path")
+    option("--scene", help="generated (default) or a map's YAML file")
+    option("--minutes", help="how long to train; with --resume, how much longer")
+    option("--rounds", help="the same, in plans per robot (480, unless --minutes is given)")
+    option("--seed", help="(0)")
+    option("--preset", help="default, or paper for the authors' constants")
+    option("--settings", type=Path, help="a YAML file of constants that replace the preset's")
+    option("--backend", default="builtin", help="the simulator (builtin)")
     option("--resume", action="store_true", help="continue the run in --out, as it was set up")
 
     option = command("bench", _bench)
@@ -102,13 +114,13 @@ def _up(options: argparse.Namespace) -> int:
     """Start the graph of `ros2 launch xnavdp ROBOT.launch.py`."""
     from xnavdp.ros import graph, processes
 
-    given = {"robot": options.robot}
+    given = {}
     for argument in options.arguments:
         name, assignment, value = argument.partition(":=")
         if not assignment:
             raise Refusal(f"launch argument '{argument}' must have the form name:=value")
         given[name] = value
-    described = graph.describe(given)
+    described = graph.describe_named(options.robot, given)
     if options.dry_run:
         print(json.dumps(vars(described), indent=2))
         return 0
@@ -139,10 +151,21 @@ def _pretrain(options: argparse.Namespace) -> int:
     from xnavdp.files import validate
     from xnavdp.training.pretrain import Recipe, pretrain
 
-    given = {
-        name: value for name in ("scenes", "steps", "seed") if (value := getattr(options, name))
-    }
+    given = _given(options, "scenes", "steps", "seed")
     print(f"wrote {pretrain(options.out, validate(Recipe, given, 'options'), options.resume)}")
+    return 0
+
+
+def _train(options: argparse.Namespace) -> int:
+    """Improve a policy by reinforcement learning (GQRM)."""
+    from xnavdp.files import validate
+    from xnavdp.sim.backends import make_simulator
+    from xnavdp.training.gqrm.recipe import Options
+    from xnavdp.training.gqrm.run import train
+
+    asked = validate(Options, _given(options, *Options.model_fields), "options")
+    progress = train(asked, make_simulator(options.backend))
+    print(progress.summary(options.out))
     return 0
 
 
@@ -157,6 +180,10 @@ def _bench(options: argparse.Namespace) -> int:
         )
         print(f"{name:26}{', '.join(cells)}")
     return 0
+
+
+def _given(options: argparse.Namespace, *names: str) -> dict[str, str]:
+    return {name: value for name in names if (value := getattr(options, name))}
 
 
 def _reported(path: Path | None, job: Callable[[], dict[str, Any]]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from xnavdp.control.mpc import Mpc, formulate
 from xnavdp.control.reference import reference
 from xnavdp.control.tracker import Tracker
 from xnavdp.evaluation.suite import GENERATED, episode_of
+from xnavdp.evaluation.training_bench import time_training
 from xnavdp.geometry import STILL, Array, Velocity
 from xnavdp.perception.images import decode_depth
 from xnavdp.perception.odometry import Odometry
@@ -42,7 +43,8 @@ class _Moment(NamedTuple):
     last: Velocity
 
 
-def bench(seconds_per_scene: float = 12.0, graph: bool = True) -> dict[str, Any]:
+def bench(seconds_per_scene: float = 12.0, processes: bool = True) -> dict[str, Any]:
+    """`processes` adds the rows that start other processes, which take minutes."""
     robot = RobotSettings().load()
     table: dict[str, Any] = {"machine": {"cpu": platform.machine(), "cores": os.cpu_count()}}
     moments: list[_Moment] = []
@@ -56,7 +58,11 @@ def bench(seconds_per_scene: float = 12.0, graph: bool = True) -> dict[str, Any]
         table[f"depth_to_plan_{width}x{height}"] = _spread(times)
     table["tracker_step_with_guard"] = _spread(tracker_times)
     table |= _time_mpc(robot, moments[: len(moments) // len(CAMERAS)])
-    if graph and has_ros():
+    if not processes:
+        return table
+    table["training_in_process"] = time_training(in_graph=False)
+    if has_ros():
+        table["training_in_graph"] = time_training(in_graph=True)
         table["graph"] = _time_graph()
     return table
 
@@ -72,7 +78,7 @@ class _Drive:
             0, Spawn(robot, scene, episode.start, index)
         ).odometry
         self._perception, self._tracker = Perception(robot), Tracker(robot, TrackerSettings())
-        policy = load_policy("compact", robot)
+        policy = load_policy("compact")
         self._planner = Planner(policy, robot, PlannerSettings(), lambda _: None)
         for part in (self._perception, self._planner, self._tracker):
             part.warm_up()

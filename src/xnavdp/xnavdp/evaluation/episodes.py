@@ -32,15 +32,22 @@ class NoEpisode(Refusal):
 class EpisodeSampler:
     def __init__(self, scene: Scene, robot: Robot) -> None:
         self._scene, self._robot = scene, robot
-        self._clearance = scene.clearance(robot.height)
-        self._passable = self._clearance >= robot.footprint.width / 2 + PASSING_MARGIN
+        self.clearance = scene.clearance(robot.height)
+        self._passable = self.clearance >= robot.footprint.width / 2 + PASSING_MARGIN
         self._cost = np.where(self._passable, scene.cell, np.inf)
-        self._starts = np.argwhere(self._clearance >= robot.footprint.turning_radius + START_MARGIN)
+        self._starts = np.argwhere(self.clearance >= robot.footprint.turning_radius + START_MARGIN)
+
+    def between(self, start: Pose, goal: Array) -> Episode:
+        row, column = self._scene.index(start.xy)
+        lengths = march(self._cost, float(column), float(row), np.inf)
+        return Episode(
+            start, goal, self._way_length(lengths, (row, column), self._scene.index(goal))
+        )
 
     def sample(self, rng: Generator, obstructed: bool) -> Episode:
         """With `obstructed`, the straight line from start to goal is never open."""
         scene = self._scene
-        roomy = self._clearance >= self._robot.footprint.turning_radius + GOAL_MARGIN
+        roomy = self.clearance >= self._robot.footprint.turning_radius + GOAL_MARGIN
         for _ in range(_TRIES if len(self._starts) else 0):
             row, column = rng.choice(self._starts)
             start = scene.centres(row, column)
@@ -50,9 +57,7 @@ class EpisodeSampler:
                 goal = scene.centres(goal_row, goal_column)
                 if obstructed and self._passable[scene.along(start, goal)].all():
                     continue
-                # Marching overestimates by up to 2%, which would flatter SPL; the path does not.
-                way = descend(lengths, float(goal_column), float(goal_row))
-                shortest = float(arc_lengths(np.vstack([way[::6], (column, row)]))[-1] * scene.cell)
+                shortest = self._way_length(lengths, (row, column), (goal_row, goal_column))
                 if MIN_LENGTH <= shortest <= MAX_LENGTH:
                     heading = rng.uniform(-math.pi, math.pi)
                     return Episode(Pose(start[0], start[1], heading), goal, shortest)
@@ -60,3 +65,10 @@ class EpisodeSampler:
             f"{scene.name}: {self._robot.name} has no start and goal "
             f"{MIN_LENGTH:g}-{MAX_LENGTH:g} m apart that it can drive between"
         )
+
+    def _way_length(
+        self, lengths: Array, start: tuple[Array, Array], goal: tuple[Array, Array]
+    ) -> float:
+        """Marching overestimates by up to 2%, which would flatter SPL; the path does not."""
+        way = descend(lengths, float(goal[1]), float(goal[0]))
+        return float(arc_lengths(np.vstack([way[::6], start[::-1]]))[-1] * self._scene.cell)

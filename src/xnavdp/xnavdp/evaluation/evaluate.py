@@ -36,7 +36,7 @@ def evaluate(evaluation: Evaluation) -> dict[str, Any]:
     # Anything wrong is refused here, before the workers start.
     check_backend(evaluation.backend)
     robot = RobotSettings(robot=evaluation.robot).load()
-    _policy(evaluation.planner.policy, robot)
+    _policy(evaluation.planner.policy)
     episode_of(evaluation.scene, robot, evaluation.split, evaluation.seed, 0)
 
     jobs = range(evaluation.episodes)
@@ -51,7 +51,7 @@ def run_numbered(
     """One episode. `policy` stands in for the one that the settings name."""
     robot = RobotSettings(robot=evaluation.robot).load()
     scene, episode = episode_of(evaluation.scene, robot, evaluation.split, evaluation.seed, index)
-    policy = policy or _policy(evaluation.planner.policy, robot)
+    policy = policy or _policy(evaluation.planner.policy)
     seed = evaluation.seed * 1_000_000 + index
     stack = lockstep.Stack(robot, policy, evaluation.planner, evaluation.tracker, seed)
     return lockstep.run_episode(make_simulator(evaluation.backend), stack, scene, episode)[0]

@@ -70,7 +70,11 @@ class Stack:
 
 
 def run_episode(
-    simulator: Simulator, stack: Stack, scene: Scene, episode: Episode
+    simulator: Simulator,
+    stack: Stack,
+    scene: Scene,
+    episode: Episode,
+    camera_rate: float = CAMERA_RATE,
 ) -> tuple[Result, list[Pose]]:
     """The result and the true trail. `stack` must be new, so that it remembers nothing."""
     period = 1 / stack.tracker_settings.rate
@@ -82,7 +86,7 @@ def run_episode(
     trail, contact, frames = [state.pose], False, 0
     while stack.planner.goal and state.odometry.stamp < TIME_LIMIT:
         frame = None
-        if state.odometry.stamp >= frames / CAMERA_RATE - 1e-9:
+        if state.odometry.stamp >= frames / camera_rate - 1e-9:
             (frame,) = simulator.render(WORKING_WIDTH)
             frames += 1
         command = stack.step(state.odometry, frame)

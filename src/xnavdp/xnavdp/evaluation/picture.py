@@ -1,6 +1,6 @@
-"""A run, drawn from above."""
+"""Runs, drawn from above. All positions are in the scene's frame."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -9,9 +9,35 @@ from xnavdp.geometry import Array, Pose
 from xnavdp.robots.description import Footprint
 from xnavdp.sim.scene import COLOURS, Scene
 
+Colour = tuple[int, int, int]
+
 _TRAIL, _GOAL, _INK = (24, 96, 200), (20, 150, 70), (30, 30, 30)
-_LONG_SIDE, _CAPTION_HEIGHT = 900, 36
+_CAPTION_HEIGHT = 36
 _OUTLINE_SPACING = 1.2
+
+
+class _Canvas:
+    """The scene and the goal. Things with room beneath them are drawn pale."""
+
+    def __init__(self, scene: Scene, goal: Array, caption: str, long_side: int) -> None:
+        colours = COLOURS[scene.material].astype(np.float32)
+        raised = (scene.bottom > 0) & (scene.top > 0)
+        colours[raised] = (colours[raised] + COLOURS[0]) / 2
+        self._scale = long_side / scene.size.max()
+        width, self._height = (scene.size * self._scale).round().astype(int)
+        floor = Image.fromarray(colours[::-1].astype(np.uint8))
+        self.picture = Image.new("RGB", (width, self._height + _CAPTION_HEIGHT), "white")
+        self.picture.paste(floor.resize((width, self._height), Image.Resampling.NEAREST))
+        self._draw = ImageDraw.Draw(self.picture, "RGBA")
+        ring = self._pixels(goal + np.array([(-0.25, 0.25), (0.25, -0.25)]))
+        self._draw.ellipse(ring, outline=_GOAL, width=3)
+        self._draw.text((10, self._height + 8), caption, _INK, ImageFont.load_default(17))
+
+    def line(self, points: Array, colour: tuple[int, ...], width: int) -> None:
+        self._draw.line(self._pixels(points), colour, width, joint="curve")
+
+    def _pixels(self, points: Array) -> list[tuple[float, float]]:
+        return [(x * self._scale, self._height - y * self._scale) for x, y in points[:, :2]]
 
 
 def draw_run(
@@ -22,30 +48,25 @@ def draw_run(
     caption: str,
     plans: Sequence[Array] = (),
 ) -> Image.Image:
-    """All positions are in the scene's frame. Things with room beneath them are drawn pale."""
-    colours = COLOURS[scene.material].astype(np.float32)
-    raised = (scene.bottom > 0) & (scene.top > 0)
-    colours[raised] = (colours[raised] + COLOURS[0]) / 2
-    scale = _LONG_SIDE / scene.size.max()
-    width, height = (scene.size * scale).round().astype(int)
-    floor = Image.fromarray(colours[::-1].astype(np.uint8))
-    picture = Image.new("RGB", (width, height + _CAPTION_HEIGHT), "white")
-    picture.paste(floor.resize((width, height), Image.Resampling.NEAREST))
-    draw = ImageDraw.Draw(picture, "RGBA")
-
-    def pixels(points: Array) -> list[tuple[float, float]]:
-        return [(x * scale, height - y * scale) for x, y in points]
-
+    canvas = _Canvas(scene, goal, caption, 900)
     for plan in plans:
-        draw.line(pixels(plan), (*_TRAIL, 40), 2)
-    draw.line(pixels(np.array(trail)[:, :2]), _TRAIL, 4, joint="curve")
+        canvas.line(plan, (*_TRAIL, 40), 2)
+    canvas.line(np.array(trail), _TRAIL, 4)
     corners = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1), (1, 1), (0, 0), (1, -1)]) / 2
     outlined = [trail[0]]
     for pose in trail:
         if np.linalg.norm(pose.xy - outlined[-1].xy) > _OUTLINE_SPACING:
             outlined.append(pose)
     for pose in (*outlined, trail[-1]):
-        draw.line(pixels(pose.to_world(corners * (footprint.length, footprint.width))), _INK, 1)
-    draw.ellipse(pixels(goal + np.array([(-0.25, 0.25), (0.25, -0.25)])), outline=_GOAL, width=3)
-    draw.text((10, height + 8), caption, _INK, ImageFont.load_default(17))
-    return picture
+        canvas.line(pose.to_world(corners * (footprint.length, footprint.width)), _INK, 1)
+    return canvas.picture
+
+
+def draw_paths(
+    scene: Scene, trails: Mapping[Colour, Sequence[Pose]], goal: Array, caption: str
+) -> Image.Image:
+    """Several runs in one small picture."""
+    canvas = _Canvas(scene, goal, caption, 390)
+    for colour, trail in trails.items():
+        canvas.line(np.array(trail), colour, 2)
+    return canvas.picture

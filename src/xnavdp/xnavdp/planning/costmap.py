@@ -23,18 +23,23 @@ def within_horizon(goals: Array) -> Array:
     return goals * GOAL_HORIZON / np.maximum(distance, GOAL_HORIZON)
 
 
+def passing_cost(clearance: Array, footprint: Footprint) -> Array:
+    """A cost of 1 is a metre of open floor."""
+    half_width = footprint.width / 2
+    comfortable = max(footprint.turning_radius, half_width + 0.12) + 0.3
+    return np.interp(
+        clearance,
+        [half_width, half_width + 0.05, half_width + 0.12, comfortable - 0.2, comfortable],
+        [TOUCHING, 12.0, 3.5, 1.6, 1.0],
+    )
+
+
 class Costmap:
-    """In the robot's frame. A cost of 1 is a metre of open floor."""
+    """In the robot's frame."""
 
     def __init__(self, obstacles: Array, footprint: Footprint) -> None:
         self.clearance = _clearance(self._cells(obstacles))
-        half_width = footprint.width / 2
-        comfortable = max(footprint.turning_radius, half_width + 0.12) + 0.3
-        self.cost = np.interp(
-            self.clearance,
-            [half_width, half_width + 0.05, half_width + 0.12, comfortable - 0.2, comfortable],
-            [TOUCHING, 12.0, 3.5, 1.6, 1.0],
-        )
+        self.cost = passing_cost(self.clearance, footprint)
 
     def costs_from(self, source: Array, limit: float = np.inf) -> Array:
         """The cost of the best way between `source` and each cell."""

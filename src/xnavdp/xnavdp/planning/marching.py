@@ -18,6 +18,7 @@ def march(cost: Array, x: float, y: float, limit: float = np.inf) -> Array:
     """The least sum of `cost` from (x, y) to each cell; infinite for the outer ring.
 
     `cost` is the price of crossing each cell. Cells dearer than `limit` are not expanded.
+    A source beyond the grid reaches its edge in a straight line, at the lowest price.
     """
     rows, columns = cost.shape
     total = np.full((rows, columns), np.inf)
@@ -31,7 +32,8 @@ def march(cost: Array, x: float, y: float, limit: float = np.inf) -> Array:
         if price < np.inf:
             cheapest, dearest = min(cheapest, price), max(dearest, price)
     per_cost = 3 / cheapest
-    heads = np.full(int(2 * (_SEED_RADIUS + 1) * dearest * per_cost) + 2, -1, np.int32)
+    widest = 2 * (_SEED_RADIUS + 1) * dearest + (rows + columns) * cheapest
+    heads = np.full(int(widest * per_cost) + 2, -1, np.int32)
     entries = np.empty((4 * cost.size, 3), np.int32)  # row, column, next entry
     added = taken = bucket = 0
 
@@ -40,13 +42,23 @@ def march(cost: Array, x: float, y: float, limit: float = np.inf) -> Array:
         entries[entry, 0], entries[entry, 1], entries[entry, 2] = i, j, heads[slot]
         heads[slot] = entry
 
-    # Exact distances around the source keep the front round.
-    for i in range(max(round(y) - _SEED_RADIUS, 0), min(round(y) + _SEED_RADIUS + 1, rows)):
-        for j in range(max(round(x) - _SEED_RADIUS, 0), min(round(x) + _SEED_RADIUS + 1, columns)):
-            if not settled[i, j]:
-                total[i, j] = math.hypot(j - x, i - y) * cost[i, j]
-                enqueue(added, i, j, bucket)
-                added += 1
+    if 0 <= x <= columns - 1 and 0 <= y <= rows - 1:
+        # Exact distances around the source keep the front round.
+        row, column = round(y), round(x)
+        for i in range(max(row - _SEED_RADIUS, 0), min(row + _SEED_RADIUS + 1, rows)):
+            for j in range(max(column - _SEED_RADIUS, 0), min(column + _SEED_RADIUS + 1, columns)):
+                if not settled[i, j]:
+                    total[i, j] = math.hypot(j - x, i - y) * cost[i, j]
+                    enqueue(added, i, j, bucket)
+                    added += 1
+    else:
+        bucket = int(math.hypot(x - min(max(x, 0), columns), y - min(max(y, 0), rows)) * 3)
+        for i in range(1, rows - 1):
+            for j in range(1, columns - 1, 1 if i in (1, rows - 2) else columns - 3):
+                if not settled[i, j]:
+                    total[i, j] = math.hypot(j - x, i - y) * cheapest
+                    enqueue(added, i, j, bucket)
+                    added += 1
 
     while taken < added and bucket < limit * per_cost:
         slot = bucket % len(heads)

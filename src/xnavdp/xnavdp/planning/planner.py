@@ -7,27 +7,32 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xnavdp.errors import Refusal
 from xnavdp.geometry import Array, Pose
 from xnavdp.latest import Latest
 from xnavdp.perception.grid import Grid
 from xnavdp.perception.odometry import Odometry, jumped
-from xnavdp.planning import ranking
-from xnavdp.planning.costmap import Costmap, within_horizon
 from xnavdp.planning.goals import GoalStatus, Outcome, Pursuit
 from xnavdp.planning.plan import Plan
+from xnavdp.planning.situation import Situation
 from xnavdp.policy.interface import Policy
 from xnavdp.robots.description import Robot
 from xnavdp.settings import SENSOR_TIMEOUT, PlannerSettings
 
 GOAL_AGNOSTIC_SHARE = 0.25  # these offer ways out that the goal would never suggest
-REVERSE_BEARING = math.radians(135)
 SETTLING_DISTANCE = 0.1  # this close, the last plan finishes the job
+
+_NOT_FINITE = "the policy's path or score is not finite"
 
 
 class Decision(NamedTuple):
     plan: Plan
     candidates: Array  # [n, 25, 2] in the odometry frame
     scores: Array
+
+    @property
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self.plan.points).all() and np.isfinite(self.scores).all())
 
 
 class Planner:
@@ -54,10 +59,17 @@ class Planner:
     def goal(self) -> GoalStatus | None:
         return self._pursuit.goal if self._pursuit else None
 
-    def warm_up(self) -> None:
+    def warm_up(self) -> Decision:
         """Compile or load the kernels now, not while the robot moves."""
         ahead = np.linspace((0.0, 0.0), (1.0, 0.0), 25)
-        self.decide(Grid.open_floor(), Pose(), ahead[-1], Plan(0.0, ahead))
+        return self.decide(Grid.open_floor(), Odometry(0.0, Pose()), ahead[-1], Plan(0.0, ahead))
+
+    def replace_policy(self, policy: Policy) -> None:
+        """Even during a goal. One that fails a trial plan is refused, and the old one stays."""
+        old, self._policy = self._policy, policy
+        if not self.warm_up().is_finite:
+            self._policy = old
+            raise Refusal(_NOT_FINITE)
 
     def missing_input(self, now: float) -> str:
         if self._odometry.get(now) is None:
@@ -115,35 +127,22 @@ class Planner:
         if math.dist(odometry.pose[:2], self.goal.position) < SETTLING_DISTANCE:
             return None
         self._next_plan_at = max(self._next_plan_at, now - period / 2) + period
-        decision = self.decide(grid, odometry.pose, np.array(self.goal.position), self._previous)
-        if not np.isfinite(decision.plan.points).all():
-            self.end_goal(Outcome.FAILED, "the policy drew a path that is not finite")
+        decision = self.decide(grid, odometry, np.array(self.goal.position), self._previous)
+        if not decision.is_finite:
+            self.end_goal(Outcome.FAILED, _NOT_FINITE)
             return None
         self._previous = decision.plan
         return decision
 
-    def decide(self, grid: Grid, pose: Pose, goal: Array, previous: Plan | None) -> Decision:
-        goal = within_horizon(pose.to_local(goal))
-        count = self._settings.candidates
-        goals = np.tile(goal, (count, 1))
-        goals[count - int(count * GOAL_AGNOSTIC_SHARE) :] = np.nan
+    def decide(
+        self, grid: Grid, odometry: Odometry, goal: Array, previous: Plan | None
+    ) -> Decision:
+        pose, count = odometry.pose, self._settings.candidates
+        situation = Situation(self._robot, grid, pose, odometry.velocity, pose.to_local(goal))
+        agnostic = np.arange(count) >= count - int(count * GOAL_AGNOSTIC_SHARE)
         guide = pose.to_local(previous.points) if previous and self._settings.rtc else None
-        paths = self._policy.propose(grid, pose, goals, guide, self._rng)
-
-        costmap = Costmap(pose.to_local(grid.blocked_points), self._robot.footprint)
-        hidden = pose.to_local(grid.hidden_points)
-        cutting = ranking.corner_cutting(paths, hidden, self._robot.footprint)
-        scores = ranking.score(paths, goal, costmap, cutting)
-        best = paths[scores.argmax()]
-        plan = Plan(grid.stamp, pose.to_world(best), self._must_reverse(best, costmap))
-        return Decision(plan, pose.to_world(paths), scores)
-
-    def _must_reverse(self, path: Array, costmap: Costmap) -> bool:
-        """Turning is better, because the camera faces forward, but needs room."""
-        room = costmap.sample(costmap.clearance, np.zeros((1, 2)))[0]
-        cramped = room < self._robot.footprint.turning_radius + 0.06
-        behind = abs(ranking.leaving_bearings(path)) > REVERSE_BEARING
-        return bool(cramped and behind and self._robot.limits.reverse_speed > 0)
+        paths, scores = self._policy.propose(situation, agnostic, guide, self._rng)
+        return Decision(situation.plan_along(paths[scores.argmax()]), pose.to_world(paths), scores)
 
     def _replace_goal(self, position: tuple[float, float]) -> GoalStatus:
         self.end_goal(Outcome.CANCELLED, "replaced by a new goal")

@@ -1,10 +1,11 @@
-"""Ranks candidate paths by clearance and progress."""
+"""Ranks candidate paths by clearance and progress, for a policy that has no twin Q."""
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from xnavdp.geometry import Array
-from xnavdp.planning.costmap import Costmap
+from xnavdp.planning.costmap import Costmap, within_horizon
+from xnavdp.planning.situation import Situation, leaving_bearings
 from xnavdp.robots.description import Footprint
 
 TURN_PRICE = 0.25  # metres of detour that a radian of turning on the spot is worth
@@ -16,9 +17,10 @@ _CHECKPOINTS = [7, 15, 23]
 _WORST_SHORTFALL = 50.0
 
 
-def leaving_bearings(paths: Array) -> Array:
-    """Which way each path [..., 25, 2] sets off."""
-    return np.arctan2(paths[..., 3, 1], paths[..., 3, 0])
+def by_geometry(situation: Situation, paths: Array) -> Array:
+    hidden = situation.pose.to_local(situation.grid.hidden_points)
+    cutting = corner_cutting(paths, hidden, situation.robot.footprint)
+    return score(paths, within_horizon(situation.goal), situation.costmap, cutting)
 
 
 def corner_cutting(paths: Array, hidden: Array, footprint: Footprint) -> Array:

@@ -7,47 +7,48 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
-from xnavdp.geometry import Array, Pose
-from xnavdp.perception.grid import Grid
+from xnavdp.geometry import Array
+from xnavdp.planning import ranking
+from xnavdp.planning.situation import Situation
 from xnavdp.policy.compact import CompactNetwork
 from xnavdp.policy.diffusion import sample
-from xnavdp.policy.observation import body_vector, polar_view
+from xnavdp.policy.observation import batch_of, for_actor, for_critic
 from xnavdp.policy.paths import WAYPOINTS, to_paths
 from xnavdp.policy.rtc import guidance_from
 from xnavdp.policy.weights import load_network
-from xnavdp.robots.description import Robot
 
 
 class Policy(Protocol):
-    def propose(
-        self, grid: Grid, pose: Pose, goals: Array, previous: Array | None, rng: Generator
-    ) -> Array:
-        """One path [25, 2] for each row of `goals` [n, 2]; a row of NaN asks for any good path.
+    """Paths are [25, 2], and start at the robot."""
 
-        Goals, paths and the `previous` path are in the frame of `pose`.
-        """
+    def propose(
+        self, situation: Situation, agnostic: Array, previous: Array | None, rng: Generator
+    ) -> tuple[Array, Array]:
+        """A path and its score for each of `agnostic`; true asks for one that ignores the goal."""
 
 
 class CompactPolicy:
-    def __init__(self, network: CompactNetwork, robot: Robot) -> None:
-        self._network, self._robot = network, robot
-        self._body = torch.from_numpy(body_vector(robot))[None]
+    def __init__(self, network: CompactNetwork) -> None:
+        self._network = network
 
     def propose(
-        self, grid: Grid, pose: Pose, goals: Array, previous: Array | None, rng: Generator
-    ) -> Array:
-        view = torch.from_numpy(polar_view(grid, pose, self._robot))[None]
-        distinct, which = np.unique(goals @ (1, 1j), return_inverse=True)
-        distinct = np.stack([distinct.real, distinct.imag], axis=-1, dtype=np.float32)
-        context = self._network.encode(view, self._body, torch.from_numpy(distinct)[None])[0, which]
-        shape = (self._network.config.steps, len(goals), WAYPOINTS, 2)
+        self, situation: Situation, agnostic: Array, previous: Array | None, rng: Generator
+    ) -> tuple[Array, Array]:
+        network, seen = self._network, batch_of([for_actor(situation)])
+        goals = torch.stack([seen["goal"], seen["goal"] * torch.nan], 1)
+        context = network.encode(seen["view"], seen["body"], goals)[0, agnostic.astype(int)]
+        shape = (network.config.steps, len(agnostic), WAYPOINTS, 2)
         noise = torch.from_numpy(rng.standard_normal(shape, np.float32))
-        guidance = None if previous is None else guidance_from(previous, len(goals))
-        increments = sample(partial(self._network.denoise, context), noise, guidance)
-        return to_paths(increments.numpy().astype(float))
+        guidance = None if previous is None else guidance_from(previous, len(agnostic))
+        increments = sample(partial(network.denoise, context), noise, guidance)
+        paths = to_paths(increments.numpy().astype(float))
+        if not network.config.critic_width:
+            return paths, ranking.by_geometry(situation, paths)
+        values = network.values(seen | batch_of([for_critic(situation)]), increments[None])
+        return paths, values.amin(0)[0].numpy()
 
 
-def load_policy(policy: str, robot: Robot) -> Policy:
+def load_policy(policy: str) -> Policy:
     # The products are too small to gain from threads, which would only starve the other nodes.
     torch.set_num_threads(1)
-    return CompactPolicy(load_network(policy), robot)
+    return CompactPolicy(load_network(policy))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from xnavdp.errors import Refusal
 
-POLICY_FILE = "policy.safetensors"
+POLICY_FILE, LATEST_FILE = "policy.safetensors", "latest.safetensors"  # a run's best, and its last
 
 _IMITATION = Path(__file__).parent / "shipped" / "compact-imitation.safetensors"
 SHIPPED = {"compact": _IMITATION, "compact-imitation": _IMITATION}

@@ -5,13 +5,21 @@ decide, and coarse far away, where only the layout matters.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
+import torch
 from numba import njit
+from scipy import ndimage
 
 from xnavdp.geometry import Array, Pose
-from xnavdp.perception.grid import CELL, FREE, Grid
+from xnavdp.perception.grid import CELL, FREE, HIDDEN, Grid
+from xnavdp.planning.costmap import STEP, within_horizon
+from xnavdp.planning.situation import Situation
+from xnavdp.policy.paths import MAX_LENGTH
 from xnavdp.robots.description import Robot
+
+Observations = dict[str, torch.Tensor]  # each [states, ...]
 
 OBSERVATION_VERSION = 1
 
@@ -19,11 +27,60 @@ BEARINGS = 64  # anticlockwise from straight ahead
 RINGS = 20
 FEATURES = 2 * RINGS + 4
 BODY_FEATURES = 7
+SIZE_CENTRE, SIZE_SPREAD = (0.6, 0.5, 0.9), (0.3, 0.25, 0.6)
+GROUND_LAYERS, STATUS_FEATURES = 4, 5
 
 _RING_EDGES = np.geomspace(0.6, 9.6, RINGS + 1) - 0.4
 _NEAR, _FAR = 2.0, 9.2
 _RUN = 6.0
 _RUN_MARGINS = (0.05, 0.2)
+_REACH = round(MAX_LENGTH / STEP)
+_GROUND_POINTS = np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1].T * STEP  # [y, x, 2]
+
+
+def batch_of(states: Sequence[dict[str, Array]]) -> Observations:
+    return {key: torch.from_numpy(np.stack([state[key] for state in states])) for key in states[0]}
+
+
+def for_actor(situation: Situation) -> dict[str, Array]:
+    return {
+        "view": polar_view(situation.grid, situation.pose, situation.robot),
+        "body": body_vector(situation.robot),
+        "goal": within_horizon(situation.goal).astype(np.float32),
+    }
+
+
+def for_critic(situation: Situation) -> dict[str, Array]:
+    """What twin Q sees besides: the ground within a path's reach, and how the trip stands.
+
+    The ground's layers are the clearance from obstacles and from blind corners, whether the floor
+    was seen, and how much nearer the goal each place is, going around what is in memory.
+    """
+    costmap, grid = situation.costmap, situation.grid
+    middle = len(costmap.cost) // 2
+    near = np.s_[middle - _REACH : middle + _REACH + 1, middle - _REACH : middle + _REACH + 1]
+    to_goal = costmap.costs_from(situation.goal)
+    gain = to_goal[middle, middle] - to_goal[near]
+    cells = (situation.pose.to_world(_GROUND_POINTS) - grid.origin) / CELL
+    values = grid.cells[cells[..., 1].astype(int), cells[..., 0].astype(int)]
+    visible = values != HIDDEN
+    visible[[0, -1], 0] = False  # out of any path's reach; the transform needs something to find
+    ground = [
+        costmap.clearance[near],
+        np.minimum(ndimage.distance_transform_edt(visible) * STEP, 1),
+        values == FREE,
+        (1 + gain / (np.abs(gain) + MAX_LENGTH)) / 2,
+    ]
+    distances = np.minimum([np.linalg.norm(situation.goal), to_goal[middle, middle]], 100)
+    status = [
+        *situation.velocity,
+        *np.log1p(distances) - 2,
+        4 * costmap.clearance[middle, middle] - 2,
+    ]
+    return {
+        "ground": np.rint(np.stack(ground) * 255).astype(np.uint8),
+        "status": np.clip(status, -3, 3).astype(np.float32),
+    }
 
 
 def body_vector(robot: Robot) -> Array:
@@ -36,7 +93,7 @@ def body_vector(robot: Robot) -> Array:
     response = np.array([limits.speed, limits.turn_rate, limits.acceleration, robot.lag])
     return np.concatenate(
         [
-            (size - (0.6, 0.5, 0.9)) / (0.3, 0.25, 0.6),
+            (size - SIZE_CENTRE) / SIZE_SPREAD,
             np.clip((response - (1.15, 1.25, 1.5, 0.2)) / (0.85, 0.75, 1.0, 0.2), -1, 1),
         ]
     ).astype(np.float32)

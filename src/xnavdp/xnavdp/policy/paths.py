@@ -14,6 +14,6 @@ def to_increments(paths: Array) -> Array:
     return np.diff(paths, axis=-2) * SCALE
 
 
-def to_paths(increments: Array) -> Array:
+def to_paths(increments: Array, scale: float = SCALE) -> Array:
     origin = np.zeros_like(increments[..., :1, :])
-    return np.concatenate([origin, np.cumsum(increments / SCALE, axis=-2)], axis=-2)
+    return np.concatenate([origin, np.cumsum(increments / scale, axis=-2)], axis=-2)

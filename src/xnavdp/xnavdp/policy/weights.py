@@ -13,7 +13,7 @@ from xnavdp.policy.compact import CompactConfig, CompactNetwork
 from xnavdp.policy.locations import locate_policy
 from xnavdp.policy.observation import OBSERVATION_VERSION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # adds twin Q; version 1 is the same file without
 MAX_BYTES = 512 * 2**20
 
 
@@ -70,10 +70,14 @@ def _read_header(path: Path, metadata: dict[str, str]) -> Header:
             f"{path}: metadata: no xnavdp header, so it is not an xnavdp policy"
         ) from error
     # Versions come first: another version's other fields may well differ.
-    versions = {"format_version": FORMAT_VERSION, "observation_version": OBSERVATION_VERSION}
+    versions = {
+        "format_version": (1, FORMAT_VERSION),
+        "observation_version": (OBSERVATION_VERSION,),
+    }
     for field, known in versions.items():
-        if fields.get(field) != known:
+        if fields.get(field) not in known:
+            readable = " and ".join(map(str, known))
             raise Refusal(
-                f"{path}: {field}: is {fields.get(field)}, but this release reads {known}"
+                f"{path}: {field}: is {fields.get(field)}, but this release reads {readable}"
             )
     return validate(Header, fields, path)

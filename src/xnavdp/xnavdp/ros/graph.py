@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -61,18 +62,24 @@ class Graph:
     remappings: dict[str, str]
     environment: dict[str, str]
     rviz_layout: str | None  # None to start no RViz
+    module: str = "xnavdp.ros.nodes"  # holds the nodes; its first name is the ROS package's
+
+
+def describe_named(name: str, given: Mapping[str, str]) -> Graph:
+    """A robot's graph, or one that another package registers under `xnavdp.graphs`."""
+    others = entry_points(group="xnavdp.graphs")
+    return (
+        others[name].load()(given) if name in others.names else describe({"robot": name, **given})
+    )
 
 
 def describe(given: Mapping[str, str]) -> Graph:
     """Checks all it can, so that a mistake is refused before any process starts."""
-    stated = {name: value for name, value in given.items() if value != ""}
-    arguments = validate(Arguments, stated, "launch arguments")
+    arguments = validate(Arguments, stated(given), "launch arguments")
     robot, simulated = load_robot(arguments.robot), arguments.backend != REAL
     _check_available(arguments, robot)
     namespace = ("sim" if simulated else "") if arguments.namespace is None else arguments.namespace
-    namespace = namespace.strip("/")
-    if namespace:
-        _check_name("namespace", namespace)
+    namespace = checked_namespace(namespace)
 
     can_show = bool(shutil.which("rviz2")) and bool({"DISPLAY", "WAYLAND_DISPLAY"} & {*os.environ})
     rviz = can_show if arguments.rviz is None else arguments.rviz
@@ -87,15 +94,32 @@ def describe(given: Mapping[str, str]) -> Graph:
         remappings |= {"/tf": "tf", "/tf_static": "tf_static"}
     if namespace and simulated:
         remappings["/clock"] = "clock"
+    nodes = {name: values for name, values in parameters.items() if optional.get(name, True)}
+    return Graph(
+        f"/{namespace}",
+        nodes,
+        remappings,
+        environment_of(simulated),
+        str(RVIZ_LAYOUT) if rviz else None,
+    )
+
+
+def stated(given: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in given.items() if value != ""}
+
+
+def checked_namespace(namespace: str) -> str:
+    if namespace := namespace.strip("/"):
+        _check_name("namespace", namespace)
+    return namespace
+
+
+def environment_of(simulated: bool) -> dict[str, str]:
     # Two laptops on one network must not share a simulation, unless their owners say so.
     discovery = "ROS_AUTOMATIC_DISCOVERY_RANGE"
     environment = {discovery: os.environ.get(discovery, "LOCALHOST")} if simulated else {}
     # OpenBLAS's idle threads spin, which would cost each node most of a core.
-    environment["OPENBLAS_NUM_THREADS"] = "1"
-    nodes = {name: values for name, values in parameters.items() if optional.get(name, True)}
-    return Graph(
-        f"/{namespace}", nodes, remappings, environment, str(RVIZ_LAYOUT) if rviz else None
-    )
+    return environment | {"OPENBLAS_NUM_THREADS": "1"}
 
 
 def _check_available(arguments: Arguments, robot: Robot) -> None:
@@ -131,10 +155,10 @@ def _parameters(arguments: Arguments, namespace: str, simulated: bool) -> dict[s
     from_file = read_params_file(path.expanduser(), NODES, namespace) if path else {}
     # Clearpath's platforms changed to TwistStamped after Humble.
     defaults = {"use_sim_time": simulated, "stamped": os.environ.get("ROS_DISTRO") != "humble"}
-    stated = arguments.model_dump(exclude_none=True)
+    chosen = arguments.model_dump(exclude_none=True)
     parameters: dict[str, dict[str, Any]] = {}
     for name, own in NODES.items():
-        values = defaults | from_file.get(name, {}) | stated
+        values = defaults | from_file.get(name, {}) | chosen
         parameters[name] = {"use_sim_time": values["use_sim_time"]}
         for model in (settings.RobotSettings, own):
             fields = {key: value for key, value in values.items() if key in model.model_fields}

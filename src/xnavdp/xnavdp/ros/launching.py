@@ -18,18 +18,21 @@ from xnavdp.errors import REFUSED, Refusal
 from xnavdp.ros.arguments import ARGUMENTS
 
 
-def launch_description(robot: str) -> LaunchDescription:
+def launch_description(target: str, arguments: dict[str, str] = ARGUMENTS) -> LaunchDescription:
+    """`target` is what `xnavdp up` takes: a robot, or `train`."""
     declarations = [
         DeclareLaunchArgument(
-            name, default_value=robot if name == "robot" else "", description=text
+            name, default_value=target if name == "robot" else "", description=text
         )
-        for name, text in ARGUMENTS.items()
+        for name, text in arguments.items()
     ]
-    return LaunchDescription([*declarations, OpaqueFunction(function=_nodes)])
+    return LaunchDescription(
+        [*declarations, OpaqueFunction(function=_nodes, args=[target, arguments])]
+    )
 
 
-def _nodes(context: LaunchContext) -> list[Node]:
-    graph = _describe(context.launch_configurations)
+def _nodes(context: LaunchContext, target: str, names: dict[str, str]) -> list[Node]:
+    graph = _describe(target, {name: context.launch_configurations[name] for name in names})
     common = {
         "namespace": graph["namespace"].strip("/") or None,
         "remappings": list(graph["remappings"].items()),
@@ -37,7 +40,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
     }
     nodes = [
         Node(
-            package="xnavdp",
+            package=graph["module"].partition(".")[0],
             executable=name,
             parameters=[parameters],
             output="screen",
@@ -57,10 +60,10 @@ def _nodes(context: LaunchContext) -> list[Node]:
     return nodes
 
 
-def _describe(values: dict[str, str]) -> dict[str, Any]:
+def _describe(target: str, values: dict[str, str]) -> dict[str, Any]:
     xnavdp = Path(get_package_prefix("xnavdp"), "lib", "xnavdp", "xnavdp")
-    arguments = [f"{name}:={values[name]}" for name in ARGUMENTS]
-    command = [str(xnavdp), "up", "--dry-run", values["robot"], *arguments]
+    arguments = [f"{name}:={value}" for name, value in values.items()]
+    command = [str(xnavdp), "up", "--dry-run", target, *arguments]
     answer = subprocess.run(command, capture_output=True, text=True)
     if answer.returncode:
         raise Refusal(answer.stderr.strip())

@@ -34,7 +34,7 @@ def require_ros() -> None:
 def running(graph: Graph) -> Iterator[Processes]:
     require_ros()
     commands = {
-        name: [sys.executable, "-m", f"xnavdp.ros.nodes.{name}", *_ros_arguments(graph, values)]
+        name: [sys.executable, "-m", f"{graph.module}.{name}", *_ros_arguments(graph, values)]
         for name, values in graph.nodes.items()
     }
     if graph.rviz_layout:

@@ -25,6 +25,7 @@ class State(NamedTuple):
     velocity: Velocity
     touching: bool
     people: Array
+    fallen: bool = False
 
 
 class Frame(NamedTuple):

@@ -9,19 +9,20 @@ from xnavdp.policy.diffusion import add_noise, signal_level
 from xnavdp.policy.observation import BEARINGS
 from xnavdp.policy.paths import WAYPOINTS
 from xnavdp.training.demonstrations import LESSONS, Demonstrations
+from xnavdp.training.precision import fast_precision
 
 LESSONS_PER_STATE = 4
 NOISE_DRAWS = 2
 
 # The start of a path is what gets driven.
 _WAYPOINT_WEIGHTS = torch.linspace(1.6, 0.4, WAYPOINTS)[:, None]
-_MIRRORED_BEARINGS = -torch.arange(BEARINGS) % BEARINGS
+MIRRORED_BEARINGS = -torch.arange(BEARINGS) % BEARINGS
 
 
 def mirror(views: Tensor, goals: Tensor, increments: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The same lessons with left and right swapped."""
     flip = torch.tensor([1.0, -1.0])
-    return views[:, _MIRRORED_BEARINGS], goals * flip, increments * flip
+    return views[:, MIRRORED_BEARINGS], goals * flip, increments * flip
 
 
 def draw_batch(data: Demonstrations, size: int, generator: torch.Generator) -> list[Tensor]:
@@ -45,13 +46,7 @@ def imitation_loss(
     times = torch.rand(clean.shape[:-2], generator=generator).sqrt()
     signal = signal_level(times).to(device)
     noisy = add_noise(clean, signal, torch.randn(clean.shape, generator=generator).to(device))
-    with torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device)):
+    with fast_precision(device):
         predicted = network.denoise(network.encode(views, bodies, goals), noisy, signal)
     errors = functional.mse_loss(predicted, clean, reduction="none")
     return (errors * _WAYPOINT_WEIGHTS.to(device)).mean()
-
-
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported()
-    return torch.cpu._is_avx512_bf16_supported()

@@ -18,6 +18,7 @@ from xnavdp.policy.locations import POLICY_FILE
 from xnavdp.policy.weights import save_network
 from xnavdp.sim.generator import Split
 from xnavdp.training.demonstrations import Demonstrations, demonstrate
+from xnavdp.training.folders import CHECKPOINT, check_unchanged, claimed, load_tensors, save_tensors
 from xnavdp.training.imitation import draw_batch, imitation_loss
 
 BATCH = 128
@@ -25,7 +26,7 @@ LEARNING_RATE = 3e-3
 VALIDATION_SCENES = 16
 CHECKPOINT_SECONDS = 60.0
 
-_RECIPE, _CHECKPOINT = "pretrain.json", "checkpoint.pt"
+_RECIPE = "pretrain.json"
 
 
 class Recipe(Model):
@@ -41,29 +42,26 @@ def pretrain(out: Path, recipe: Recipe, resume: bool = False) -> Path:
         raise Refusal(f"training needs torch 2.9 or newer (found {torch.__version__})")
     if resume:
         stored = validate(Recipe, read_yaml(out / _RECIPE), out / _RECIPE)
-        for name, value in recipe.model_dump(exclude_unset=True).items():
-            if value != getattr(stored, name):
-                raise Refusal(
-                    f"{out / _RECIPE}: {name}: the run began with {getattr(stored, name)}"
-                )
+        given = recipe.model_dump(exclude_unset=True)
+        check_unchanged(given, stored.model_dump(), f"{out / _RECIPE}: ")
         recipe = stored
-        if (out / POLICY_FILE).exists():
-            return out / POLICY_FILE
-    elif out.exists() and (out.is_file() or any(out.iterdir())):
-        raise Refusal(f"{out}: is not empty; choose another --out, or continue it with --resume")
-    else:
-        write_json(out / _RECIPE, recipe.model_dump())
+    with claimed(out, resume):
+        if not (out / POLICY_FILE).exists():
+            write_json(out / _RECIPE, recipe.model_dump())
+            _run(out, recipe)
+    return out / POLICY_FILE
 
+
+def _run(out: Path, recipe: Recipe) -> None:
     cache = out / "demonstrations"
     data = _collect(cache, Split.TRAINING, recipe.seed, recipe.scenes)
     held_out = _collect(cache, Split.VALIDATION, recipe.seed, min(VALIDATION_SCENES, recipe.scenes))
-    network, loss = _fit(data, held_out, recipe, out / _CHECKPOINT)
+    network, loss = _fit(data, held_out, recipe, out / CHECKPOINT)
     made = {"method": "imitation", **recipe.model_dump(exclude={"version"}), "held_out_loss": loss}
     save_network(network.cpu(), out / POLICY_FILE, made)
-    for scratch in (*cache.iterdir(), out / _CHECKPOINT):
+    for scratch in (*cache.iterdir(), out / CHECKPOINT):
         scratch.unlink(missing_ok=True)
     cache.rmdir()
-    return out / POLICY_FILE
 
 
 def _collect(cache: Path, split: Split, seed: int, scenes: int) -> Demonstrations:
@@ -102,7 +100,7 @@ def _fit(
     parts: list[torch.nn.Module | torch.optim.Optimizer] = [network, *optimisers]
     first = 0
     if checkpoint.exists():
-        first, states = torch.load(checkpoint, "cpu", weights_only=True)
+        first, states = load_tensors(checkpoint)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
 
@@ -122,9 +120,7 @@ def _fit(
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * schedule
             optimiser.step()
         if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-            content = io.BytesIO()
-            torch.save((step + 1, [part.state_dict() for part in parts]), content)
-            write_atomically(checkpoint, content.getvalue())
+            save_tensors(checkpoint, (step + 1, [part.state_dict() for part in parts]))
             steps.set_postfix(held_out_loss=_held_out_loss(network, held_out))
             saved_at = time.monotonic()
     return network, _held_out_loss(network, held_out)

@@ -6,9 +6,12 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid, Path
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.parameter import Parameter
 from std_msgs.msg import Bool
 from visualization_msgs.msg import MarkerArray
 
+from xnavdp.errors import Refusal
 from xnavdp.latest import Latest
 from xnavdp.perception.odometry import Odometry
 from xnavdp.planning.goal_frames import PlacedGoal, place_goal
@@ -26,8 +29,8 @@ GOAL_PATIENCE = 2.0  # tf and odometry may be a moment behind a goal sent at sta
 class PlannerNode(StackNode):
     def __init__(self) -> None:
         super().__init__("planner")
-        settings = self.declare(PlannerSettings)
-        policy = load_policy(settings.policy, self.robot)
+        settings = self.declare(PlannerSettings, writable="policy")
+        policy = load_policy(settings.policy)
         self._planner = Planner(policy, self.robot, settings, self._announce)
         self._planner.warm_up()
         self._odometry: Latest[Odometry] = Latest(SENSOR_TIMEOUT)
@@ -44,6 +47,7 @@ class PlannerNode(StackNode):
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 5)
         self.create_subscription(Bool, "stop", self._on_stop, 5)
         self.every(0.1, self._tick)
+        self.add_on_set_parameters_callback(self._on_parameters)
 
     def health(self) -> Health:
         if missing := self._planner.missing_input(self.now()):
@@ -53,6 +57,17 @@ class PlannerNode(StackNode):
 
     def shut_down(self) -> None:
         self._planner.end_goal(Outcome.CANCELLED, "the planner was shut down")
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        """Setting `policy`, even to the value it has, loads that file anew."""
+        try:
+            for name in (str(one.value) for one in parameters if one.name == "policy"):
+                self._planner.replace_policy(load_policy(name))
+                self.get_logger().info(f"now planning with {name}")
+        except Refusal as refusal:
+            self.get_logger().error(f"keeping the old policy: {refusal}")
+            return SetParametersResult(successful=False, reason=str(refusal))
+        return SetParametersResult(successful=True)
 
     def _on_odometry(self, odometry: Odometry) -> None:
         self._odometry.set(odometry, self.now())

@@ -1,0 +1,1 @@
+"""Post-training by reinforcement: group Q-score reweighted matching (GQRM)."""
