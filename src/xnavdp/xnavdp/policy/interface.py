@@ -42,6 +42,8 @@ class CompactPolicy:
         guidance = None if previous is None else guidance_from(previous, len(agnostic))
         increments = sample(partial(network.denoise, context), noise, guidance)
         paths = to_paths(increments.numpy().astype(float))
+        if not np.isfinite(paths).all():
+            return paths, np.full(len(paths), np.nan)
         if not network.config.critic_width:
             return paths, ranking.by_geometry(situation, paths)
         values = network.values(seen | batch_of([for_critic(situation)]), increments[None])
