@@ -24,8 +24,7 @@ class TrainerNode(ReportingNode):
     def work(self) -> None:
         options = self._options
         try:
-            progress = train(options, self._simulator, self._note)
-            self.get_logger().info(progress.summary(options.out))
+            train(options, self._simulator, self._note)
         except BridgeLost as lost:
             raise Refusal(f"{lost}; continue the run in {options.out} with resume:=true") from lost
         finally:
@@ -33,6 +32,8 @@ class TrainerNode(ReportingNode):
 
     def _note(self, progress: Progress) -> None:
         self._progress = progress
+        # A launch log shows no progress bar.
+        self.get_logger().info(self.health()[1], throttle_duration_sec=60)
 
 
 def main() -> int:

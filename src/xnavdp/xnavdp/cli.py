@@ -164,8 +164,7 @@ def _train(options: argparse.Namespace) -> int:
     from xnavdp.training.gqrm.run import train
 
     asked = validate(Options, _given(options, *Options.model_fields), "options")
-    progress = train(asked, make_simulator(options.backend))
-    print(progress.summary(options.out))
+    train(asked, make_simulator(options.backend))
     return 0
 
 

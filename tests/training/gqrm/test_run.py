@@ -77,17 +77,23 @@ def test_a_run_is_never_overwritten_changed_or_shared(tmp_path, scores):
         train(out, resume=True)
 
 
+@pytest.mark.parametrize(("waste", "cause"), [(float("nan"), "a reward"), (1e30, "critic's loss")])
 def test_a_loss_that_is_not_finite_stops_the_run_at_its_last_good_checkpoint(
-    tmp_path, scores, monkeypatch
+    tmp_path, scores, monkeypatch, waste, cause
 ):
     out = tmp_path / "run"
     scores += [0.5] * 3
     train(out, settings=settings_file(tmp_path, learning={"critic_batch": 256}), rounds=2)
     with monkeypatch.context() as patch:
-        patch.setattr(rewards, "waste", lambda *_: float("nan"))
-        with pytest.raises(Refusal, match=r"not finite .* keeps the last good checkpoint"):
+        patch.setattr(rewards, "waste", lambda *_: waste)
+        with pytest.raises(
+            Refusal, match=f"{cause} is not finite .* keeps the last good checkpoint"
+        ):
             train(out, resume=True, rounds=5)
     assert all(tensor.isfinite().all() for tensor in weights(out / "latest.safetensors").values())
+    assert rounds_in(out) in (2, 3)
+    for poisoned in out.glob("replay/*/3.pt"):
+        poisoned.unlink()
     assert train(out, resume=True).rounds == 7
 
 

@@ -19,8 +19,7 @@ CHECKPOINT = "checkpoint.pt"
 
 @contextmanager
 def claimed(out: Path, resume: bool) -> Iterator[None]:
-    # A first write that was cut short leaves only its scratch file, which is no run.
-    if not resume and out.exists() and (out.is_file() or _holds_anything(out)):
+    if not resume and out.exists() and not is_blank(out):
         raise Refusal(f"{out}: is not empty; choose another --out, or continue it with --resume")
     try:
         if not resume:
@@ -38,8 +37,9 @@ def claimed(out: Path, resume: bool) -> Iterator[None]:
         os.close(folder)
 
 
-def _holds_anything(folder: Path) -> bool:
-    return any(path.suffix != ".partial" for path in folder.iterdir())
+def is_blank(out: Path) -> bool:
+    """An empty folder, or one with only the scratch file of a first write that was cut short."""
+    return out.is_dir() and all(path.match(".*.partial") for path in out.iterdir())
 
 
 def check_unchanged(given: dict[str, Any], stored: dict[str, Any], where: str) -> None:

@@ -20,7 +20,7 @@ COLDEST = 0.33
 
 
 class NotFinite(Exception):
-    """A loss or its gradient is NaN or infinite. The weights were not touched."""
+    """A reward, a loss or its gradient is NaN or infinite. The weights were not touched."""
 
 
 def reweight(values: Tensor, settings: Learning, temperature: float = 1.0) -> tuple[Tensor, Tensor]:

@@ -38,6 +38,7 @@ class Rewards(Model):
     averaged_over: float | None = Field(None, gt=0)  # seconds; scales a plan's sum to a rate
     arrival_distance: float = Field(0.25, gt=0)
     arrival_speed: float = Field(0.08, gt=0)
+    collision_is_final: bool = False  # forfeits all later reward, though the robot drives on
     giving_up_is_final: bool = False  # whether nothing is expected after a time-out
 
 

@@ -33,7 +33,8 @@ def train(
     options: Options, simulator: Simulator, report: Callable[[Progress], None] = lambda _: None
 ) -> Progress:
     """A resumed run may be given more minutes or rounds, and no other change."""
-    out, asked, resume = options.out.expanduser(), options.recipe(), options.resume
+    out, asked = options.out.expanduser(), options.recipe()
+    resume = options.resume and not folders.is_blank(out)
     with joined() as ranks, ExitStack() as held:
         recipe = _stored_recipe(out, asked) if resume else with_default_budget(asked)
         # All that can be refused is, before the folder is made.
@@ -114,6 +115,8 @@ class _Run:
                 report(progress)
             if progress.validated_round < progress.rounds:
                 self._validate()
+        if self._ranks.leads:
+            print(progress.summary(self._out), flush=True)
         return progress
 
     def _round(self) -> None:

@@ -7,6 +7,7 @@ from statistics import fmean
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 import torch
 
 from xnavdp.geometry import Array
@@ -17,7 +18,7 @@ from xnavdp.sim.interface import Simulator
 from xnavdp.training.gqrm.agent import Agent
 from xnavdp.training.gqrm.courses import Courses
 from xnavdp.training.gqrm.fleet import Fleet
-from xnavdp.training.gqrm.learner import Learner
+from xnavdp.training.gqrm.learner import Learner, NotFinite
 from xnavdp.training.gqrm.ranks import Ranks
 from xnavdp.training.gqrm.recipe import Recipe
 from xnavdp.training.gqrm.replay import Replay, Round, as_columns
@@ -71,6 +72,9 @@ class Trainer:
         """One plan for every robot. Returns what was added to the buffer, and figures."""
         started = perf_counter()
         outcomes = self._fleet.play(self._choose)
+        (faults,) = self._ranks.sum([not np.isfinite(outcomes.rewards).all()])
+        if faults:
+            raise NotFinite(f"a reward is not finite in round {self.progress.rounds + 1}")
         ends = map(torch.from_numpy, (outcomes.rewards, outcomes.final, outcomes.cut_short))
         columns = as_columns(Round(self._seen, self._increments, *ends))
         self.replay.add(columns)

@@ -22,7 +22,8 @@ def score_policy(path: str, recipe: Recipe, ranks: Ranks) -> dict[str, float]:
     policy, count = CompactPolicy(load_network(path)), recipe.validation.episodes
     names = [name for name in recipe.collection.bodies if name != RANDOM_BODY] or ["dingo"]
     totals = [0.0, 0.0, 0.0]
-    for index in range(ranks.rank, count, ranks.count):
+    # Robot by robot, because a map is prepared anew for each.
+    for index in sorted(range(ranks.rank, count, ranks.count), key=lambda i: i % len(names)):
         robot = RobotSettings(robot=names[index % len(names)]).load()
         scene, episode = episode_of(recipe.scene, robot, Split.VALIDATION, 0, index)
         stack = Stack(robot, policy, _PLANNER, _TRACKER, index)
