@@ -8,7 +8,7 @@ from xnavdp.perception.grid import Grid
 from xnavdp.planning.situation import Situation
 from xnavdp.policy.diffusion import alpha_bars, sample
 from xnavdp.policy.observation import RINGS, polar_view
-from xnavdp.policy.rtc import guidance_from, prefix_weights
+from xnavdp.policy.rtc import fickleness, guidance_from, prefix_weights
 from xnavdp.settings import RobotSettings
 
 STRAIGHT = np.linspace((0, 0), (3, 0), 25)
@@ -71,3 +71,9 @@ def test_guidance_keeps_to_the_side_that_the_last_plan_took(policy):
     assert left[12, 1] > 0.5 > -0.5 > right[12, 1]
     assert (propose(policy, grid, (5.0, 0.0), left)[:32, 12, 1] > 0).mean() > 0.85
     assert (propose(policy, grid, (5.0, 0.0), right)[:32, 12, 1] < 0).mean() > 0.85
+
+
+def test_a_change_of_mind_has_a_price_until_the_last_plan_is_nearly_used_up():
+    paths = np.linspace(0, [(3, 0), (0, 3), (-3, 0)], 25, axis=1)
+    assert fickleness(paths, paths[0] - (1, 0.1)) == pytest.approx([0, 0.35, 0.7])
+    assert not fickleness(paths, paths[0] - (2.9, 0)).any()

@@ -19,7 +19,7 @@ from xnavdp.sim.generator import Split
 from xnavdp.training.gqrm import follower
 from xnavdp.training.gqrm.agent import load_agent
 from xnavdp.training.gqrm.courses import EPISODES_PER_SCENE, Courses
-from xnavdp.training.gqrm.recipe import Collection
+from xnavdp.training.gqrm.recipe import Collection, Recipe
 from xnavdp.training.gqrm.replay import Replay, Round, as_columns
 
 ARC = np.linspace(0, 2, 25)
@@ -98,7 +98,7 @@ def test_the_buffer_pairs_each_transition_with_the_state_that_really_followed():
 
 
 def test_a_mirrored_observation_is_that_of_a_mirrored_world(dingo):
-    agent = load_agent("compact-imitation")
+    agent = load_agent("compact-imitation", Recipe())
 
     def seen(side):
         grid = floor_with((1, 2), sorted((0.5 * side, side)))

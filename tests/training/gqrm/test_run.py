@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import socket
 import subprocess
@@ -16,6 +17,7 @@ from xnavdp.policy.weights import load_network
 from xnavdp.sim.builtin import BuiltinSimulator
 from xnavdp.training import folders
 from xnavdp.training.gqrm import rewards, run
+from xnavdp.training.gqrm.agent import CompactAgent
 from xnavdp.training.gqrm.recipe import Options
 from xnavdp.training.gqrm.validation import SCORE
 
@@ -77,23 +79,25 @@ def test_a_run_is_never_overwritten_changed_or_shared(tmp_path, scores):
         train(out, resume=True)
 
 
-@pytest.mark.parametrize(("waste", "cause"), [(float("nan"), "a reward"), (1e30, "critic's loss")])
+@pytest.mark.parametrize(
+    ("owner", "function", "cause"),
+    [(rewards, "waste", "a reward"), (CompactAgent, "values", "critic's loss")],
+)
 def test_a_loss_that_is_not_finite_stops_the_run_at_its_last_good_checkpoint(
-    tmp_path, scores, monkeypatch, waste, cause
+    tmp_path, scores, monkeypatch, owner, function, cause
 ):
     out = tmp_path / "run"
     scores += [0.5] * 3
-    train(out, settings=settings_file(tmp_path, learning={"critic_batch": 256}), rounds=2)
+    train(out, settings=settings_file(tmp_path), rounds=2)
     with monkeypatch.context() as patch:
-        patch.setattr(rewards, "waste", lambda *_: waste)
+        sound = getattr(owner, function)
+        patch.setattr(owner, function, lambda *given, **named: sound(*given, **named) * math.nan)
         with pytest.raises(
             Refusal, match=f"{cause} is not finite .* keeps the last good checkpoint"
         ):
             train(out, resume=True, rounds=5)
     assert all(tensor.isfinite().all() for tensor in weights(out / "latest.safetensors").values())
-    assert rounds_in(out) in (2, 3)
-    for poisoned in out.glob("replay/*/3.pt"):
-        poisoned.unlink()
+    assert rounds_in(out) == 2
     assert train(out, resume=True).rounds == 7
 
 

@@ -20,6 +20,7 @@ class CompactConfig(Model):
     blocks: int = Field(3, ge=1, le=16)
     steps: int = Field(8, ge=2, le=100)
     critic_width: int = Field(0, ge=0, le=2048)  # 0 for no twin Q
+    metre_value: float = Field(1.0, ge=0)  # what twin Q makes of a metre of progress
     embodied: bool = True  # false hides the body from both, to measure what knowing it is worth
 
 

@@ -14,7 +14,7 @@ from xnavdp.policy.compact import CompactNetwork
 from xnavdp.policy.diffusion import sample
 from xnavdp.policy.observation import batch_of, for_actor, for_critic
 from xnavdp.policy.paths import WAYPOINTS, to_paths
-from xnavdp.policy.rtc import guidance_from
+from xnavdp.policy.rtc import fickleness, guidance_from
 from xnavdp.policy.weights import load_network
 
 
@@ -47,7 +47,8 @@ class CompactPolicy:
         if not network.config.critic_width:
             return paths, ranking.by_geometry(situation, paths)
         values = network.values(seen | batch_of([for_critic(situation)]), increments[None])
-        return paths, values.amin(0)[0].numpy()
+        price = 0.0 if previous is None else fickleness(paths, previous)
+        return paths, values.amin(0)[0].numpy() - network.config.metre_value * price
 
 
 def load_policy(policy: str) -> Policy:

@@ -11,6 +11,7 @@ from xnavdp.policy.paths import WAYPOINTS, to_increments
 
 STRONG, WEAK = 0.5, 0.05
 WEAK_SHARE = 0.5  # these candidates are free to propose a change of mind
+REVERSAL_PRICE = 0.7  # metres of progress that a complete change of mind must promise
 
 
 def prefix_weights(length: int) -> Array:
@@ -32,3 +33,16 @@ def guidance_from(previous: Array, candidates: int) -> Guidance | None:
     strengths = np.where(np.arange(candidates) < candidates * (1 - WEAK_SHARE), STRONG, WEAK)
     weights = strengths[:, None, None] * prefix_weights(length)[:, None]
     return Guidance(torch.from_numpy(target), torch.from_numpy(weights.astype(np.float32)))
+
+
+def fickleness(paths: Array, previous: Array) -> Array:
+    """The price, in metres, of each path's [n, 25, 2] setting off another way than `previous`.
+
+    Twin Q values a path as if it were followed for seconds. Asked five times a second, it could
+    keep the robot turning between two ways of equal worth.
+    """
+    here, ahead = points_along(previous, distance_along(previous, np.zeros(2)) + np.array([0, 0.5]))
+    if math.dist(here, ahead) < 0.2:
+        return np.zeros(len(paths))
+    turns = np.arctan2(paths[:, 4, 1], paths[:, 4, 0]) - math.atan2(*(ahead - here)[::-1])
+    return REVERSAL_PRICE * (1 - np.cos(turns)) / 2

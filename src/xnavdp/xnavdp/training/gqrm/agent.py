@@ -16,6 +16,7 @@ from xnavdp.policy.observation import Observations, for_actor, for_critic
 from xnavdp.policy.paths import MAX_LENGTH, SCALE, WAYPOINTS
 from xnavdp.policy.weights import load_network, save_network
 from xnavdp.training.gqrm.perturbation import respace
+from xnavdp.training.gqrm.recipe import Recipe
 from xnavdp.training.imitation import MIRRORED_BEARINGS
 
 CRITIC_WIDTH = 192
@@ -70,9 +71,13 @@ class Agent(nn.Module):
 class CompactAgent(Agent):
     shape, scale = (WAYPOINTS, 2), SCALE
 
-    def __init__(self, start: CompactNetwork, embodied: bool) -> None:
+    def __init__(self, start: CompactNetwork, recipe: Recipe) -> None:
         super().__init__()
-        changes = {"critic_width": start.config.critic_width or CRITIC_WIDTH, "embodied": embodied}
+        changes = {
+            "critic_width": start.config.critic_width or CRITIC_WIDTH,
+            "metre_value": recipe.metre_value,
+            "embodied": recipe.embodied,
+        }
         self.steps = start.config.steps
         self.tuned = CompactNetwork(start.config.model_copy(update=changes))
         self.tuned.load_state_dict(start.state_dict(), strict=False)
@@ -115,5 +120,5 @@ class CompactAgent(Agent):
         save_network(self.target, path, training)
 
 
-def load_agent(policy: str, embodied: bool = True) -> Agent:
-    return CompactAgent(load_network(policy), embodied)
+def load_agent(policy: str, recipe: Recipe) -> Agent:
+    return CompactAgent(load_network(policy), recipe)

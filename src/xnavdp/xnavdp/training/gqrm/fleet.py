@@ -106,9 +106,10 @@ class Fleet:
             for name, value in referee.finish(runner.state).items():
                 rewards[slot] += value
                 figures[f"reward/{name}"].append(value)
-            final[slot], ended[slot] = referee.is_final, referee.ended
             if not referee.ended:
                 continue
+            ended[slot] = True
+            final[slot] = referee.arrived or referee.fell or self._rules.giving_up_is_final
             if not runner.explores:
                 figures["episodes/success"].append(referee.arrived)
                 figures["episodes/contact"].append(referee.touched)

@@ -38,7 +38,6 @@ class Rewards(Model):
     averaged_over: float | None = Field(None, gt=0)  # seconds; scales a plan's sum to a rate
     arrival_distance: float = Field(0.25, gt=0)
     arrival_speed: float = Field(0.08, gt=0)
-    collision_is_final: bool = False  # forfeits all later reward, though the robot drives on
     giving_up_is_final: bool = False  # whether nothing is expected after a time-out
 
 
@@ -95,6 +94,12 @@ class Recipe(Model):
     collection: Collection = Collection()
     learning: Learning = Learning()
     validation: Validation = Validation()
+
+    @property
+    def metre_value(self) -> float:
+        """What a metre of progress adds to a plan's reward."""
+        seconds = self.collection.plan_seconds
+        return 10 * self.rewards.progress * (self.rewards.averaged_over or seconds) / seconds
 
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -93,13 +93,6 @@ class Referee:
     def ended(self) -> bool:
         return self.arrived or self.fell or self.gave_up
 
-    @property
-    def is_final(self) -> bool:
-        """Whether no reward after the present plan's counts towards its value."""
-        crashed = self._stretch.impacts > 0 and self._rules.collision_is_final
-        gave_up = self.gave_up and self._rules.giving_up_is_final
-        return self.arrived or self.fell or crashed or gave_up
-
     def begin(self, state: State, path: Array) -> None:
         """`path` is the new plan, in the robot's frame."""
         self._start = state.pose

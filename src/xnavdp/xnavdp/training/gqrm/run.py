@@ -42,7 +42,7 @@ def train(
         next(courses.starting_at(0))
         began = resume and (out / folders.CHECKPOINT).exists()
         torch.manual_seed(recipe.seed)
-        agent = load_agent(str(out / LATEST_FILE) if began else recipe.policy, recipe.embodied)
+        agent = load_agent(str(out / LATEST_FILE) if began else recipe.policy, recipe)
         if ranks.leads:
             held.enter_context(folders.claimed(out, resume))
         run = _Run(out, recipe, Trainer(agent, recipe, ranks), ranks)
