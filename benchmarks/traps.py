@@ -55,9 +55,9 @@ def long_wall(scene: Scene) -> Point:
 
 
 def narrow_gap(scene: Scene) -> Point:
-    """0.5 m, which only the Go2 fits."""
-    walls(scene, (7, 0), (7, 5.7))
-    walls(scene, (7, 6.3), (7, 9.5))
+    """0.6 m, which leaves only the Go2 its 8 cm on each side."""
+    walls(scene, (7, 0), (7, 5.65))
+    walls(scene, (7, 6.35), (7, 9.5))
     return 4, 6
 
 

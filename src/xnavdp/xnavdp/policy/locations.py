@@ -6,8 +6,10 @@ from xnavdp.errors import Refusal
 
 POLICY_FILE, LATEST_FILE = "policy.safetensors", "latest.safetensors"  # a run's best, and its last
 
-_IMITATION = Path(__file__).parent / "shipped" / "compact-imitation.safetensors"
-SHIPPED = {"compact": _IMITATION, "compact-imitation": _IMITATION}
+SHIPPED = {
+    name: Path(__file__).parent / "shipped" / f"{name}.safetensors"
+    for name in ("compact", "compact-imitation")
+}
 
 
 def locate_policy(policy: str) -> Path:
