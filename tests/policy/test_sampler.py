@@ -7,8 +7,10 @@ from xnavdp.geometry import STILL, Pose
 from xnavdp.perception.grid import Grid
 from xnavdp.planning.situation import Situation
 from xnavdp.policy.diffusion import alpha_bars, sample
-from xnavdp.policy.observation import RINGS, polar_view
+from xnavdp.policy.observation import RINGS, batch_of, for_actor, for_critic, polar_view
+from xnavdp.policy.paths import landed, to_increments
 from xnavdp.policy.rtc import fickleness, guidance_from, prefix_weights
+from xnavdp.policy.weights import load_network
 from xnavdp.settings import RobotSettings
 
 STRAIGHT = np.linspace((0, 0), (3, 0), 25)
@@ -77,3 +79,22 @@ def test_a_change_of_mind_has_a_price_until_the_last_plan_is_nearly_used_up():
     paths = np.linspace(0, [(3, 0), (0, 3), (-3, 0)], 25, axis=1)
     assert fickleness(paths, paths[0] - (1, 0.1)) == pytest.approx([0, 0.35, 0.7])
     assert not fickleness(paths, paths[0] - (2.9, 0)).any()
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_twin_q_prefers_the_open_way_to_the_blocked_one_and_to_retreat(dingo, side):
+    grid = floor_with((0.9, 1.1), sorted((0.2 * side, -2.0 * side)))
+    situation = Situation(dingo, grid, Pose(), STILL, np.array([5.0, 0.0]))
+    paths = np.linspace(0, [(2.1, 2.1 * side), (3, 0), (-3, 0)], 25, axis=1)
+    seen = batch_of([for_actor(situation) | for_critic(situation)])
+    values = load_network("compact").values(seen, torch.tensor(to_increments(paths)).float()[None])
+    around, through, back = values.amin(0)[0]
+    assert around > through + 1
+    assert around > back
+
+
+def test_only_a_path_that_stops_near_the_goal_is_bent_onto_it():
+    paths = np.linspace(0, [(2.6, 0.4), (3, 0), (2, 0)], 25, axis=1)
+    bent = landed(paths, np.array([2.6, 0.0]))
+    np.testing.assert_allclose(bent[0, [0, 12, 24]], [(0, 0), (1.3, 0.15), (2.6, 0)], atol=1e-9)
+    assert np.array_equal(bent[1:], paths[1:])

@@ -13,7 +13,7 @@ from xnavdp.planning.situation import Situation
 from xnavdp.policy.compact import CompactNetwork
 from xnavdp.policy.diffusion import sample
 from xnavdp.policy.observation import batch_of, for_actor, for_critic
-from xnavdp.policy.paths import WAYPOINTS, to_paths
+from xnavdp.policy.paths import WAYPOINTS, landed, to_increments, to_paths
 from xnavdp.policy.rtc import fickleness, guidance_from
 from xnavdp.policy.weights import load_network
 
@@ -46,6 +46,9 @@ class CompactPolicy:
             return paths, np.full(len(paths), np.nan)
         if not network.config.critic_width:
             return paths, ranking.by_geometry(situation, paths)
+        # Reward hardly depends on a path's far end, so post-training blurs it.
+        paths = landed(paths, situation.goal)
+        increments = torch.from_numpy(to_increments(paths)).float()
         values = network.values(seen | batch_of([for_critic(situation)]), increments[None])
         price = 0.0 if previous is None else fickleness(paths, previous)
         return paths, values.amin(0)[0].numpy() - network.config.metre_value * price

@@ -7,6 +7,7 @@ from xnavdp.geometry import Array
 WAYPOINTS = 24
 MAX_LENGTH = 3.0
 SCALE = WAYPOINTS / MAX_LENGTH  # a full step is an increment of 1
+LANDING_RADIUS = 0.5
 
 
 def to_increments(paths: Array) -> Array:
@@ -17,3 +18,11 @@ def to_increments(paths: Array) -> Array:
 def to_paths(increments: Array, scale: float = SCALE) -> Array:
     origin = np.zeros_like(increments[..., :1, :])
     return np.concatenate([origin, np.cumsum(increments / scale, axis=-2)], axis=-2)
+
+
+def landed(paths: Array, goal: Array) -> Array:
+    """Paths [n, 25, 2] that choose to stop near `goal`, with their last part bent to end on it."""
+    misses = goal - paths[:, -1:]
+    lengths = np.linalg.norm(np.diff(paths, axis=1), axis=-1).sum(axis=1)
+    stops = (lengths < 0.93 * MAX_LENGTH) & (np.linalg.norm(misses[:, 0], axis=-1) < LANDING_RADIUS)
+    return paths + stops[:, None, None] * misses * np.linspace(0, 1, WAYPOINTS + 1)[:, None] ** 3

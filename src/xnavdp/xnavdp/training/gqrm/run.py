@@ -152,14 +152,13 @@ class _Run:
             self._publish(POLICY_FILE)
 
     def _checkpoint(self) -> None:
-        if self._ranks.leads:
-            self._trainer.progress.seconds = monotonic() - self._began
+        progress, leads = self._trainer.progress, self._ranks.leads
+        progress.seconds = monotonic() - self._began
+        if leads:
             self._publish(LATEST_FILE)
             folders.save_tensors(self._out / folders.CHECKPOINT, self._trainer.state())
         # The leader's clock counts for all, and the others may now read its files.
-        (self._trainer.progress.seconds,) = self._ranks.sum(
-            [self._trainer.progress.seconds * self._ranks.leads]
-        )
+        (progress.seconds,) = self._ranks.sum([progress.seconds * leads])
 
     def _publish(self, name: str) -> None:
         progress = self._trainer.progress
