@@ -1,6 +1,6 @@
-"""The paper's ablations: short runs from `compact-imitation`, one per core, scored with no guard.
+"""The paper's ablations: short runs from `compact-imitation`, scored with no guard.
 
-Run it again to go on where it stopped. It prints what has finished so far.
+A variant's seeds run side by side, a thread each. Run it again to go on where it stopped.
 """
 
 import argparse
@@ -36,13 +36,15 @@ TRAINED: dict[str, dict[str, Any]] = {
 DEPLOYED: dict[str, dict[str, Any]] = {"no-rtc": {"rtc": False}, "one-sample": {"candidates": 1}}
 
 
-def run(options: argparse.Namespace, job: tuple[int, str]) -> None:
-    seed, variant = job
+def run(options: argparse.Namespace, job: tuple[str, int]) -> None:
+    variant, seed = job
     torch.set_num_threads(1)
     out, settings = (options.out / f"{variant}-{seed}{suffix}" for suffix in ("", ".settings"))
     # The last policy is scored, not the best, so validation would only cost time.
     budget = {"minutes": options.minutes, "validation": {"episodes": 1}}
-    write_json(settings, TRAINED[variant] | budget)
+    # The default warm-up of the critic would leave the actor hardly any of so short a run.
+    learning = {"critic_warm_up": 500} | TRAINED[variant].get("learning", {})
+    write_json(settings, TRAINED[variant] | budget | {"learning": learning})
     asked = Options(out=out, settings=settings, policy="compact-imitation", seed=seed)
     resumed = Options(out=out, resume=True)
     train(resumed if (out / RECIPE_FILE).exists() else asked, BuiltinSimulator())
@@ -66,10 +68,10 @@ def main() -> None:
     parser.add_argument("--variants", nargs="*", choices=TRAINED, default=list(TRAINED))
     parser.add_argument("--seeds", type=int, nargs="*", default=[0, 1, 2])
     parser.add_argument("--minutes", type=float, default=15.0)
-    parser.add_argument("--episodes", type=int, default=60, help="per run")
+    parser.add_argument("--episodes", type=int, default=45, help="per run")
     options = parser.parse_args()
-    jobs = list(product(options.seeds, options.variants))
-    list(map_on_cores(partial(run, options), jobs, "run"))
+    jobs = list(product(options.variants, options.seeds))
+    list(map_on_cores(partial(run, options), jobs, "run", at_once=len(options.seeds)))
 
     for name in (*TRAINED, *DEPLOYED):
         files = sorted(options.out.glob(f"{name}-*.json"))
