@@ -12,11 +12,12 @@ from xnavdp.evaluation.scoring import summarise
 from xnavdp.geometry import Array
 from xnavdp.parallel import map_on_cores
 from xnavdp.planning.situation import Situation
+from xnavdp.policy.interface import Policy
 from xnavdp.policy.paths import MAX_LENGTH, WAYPOINTS
 from xnavdp.settings import PlannerSettings, TrackerSettings
 
 
-class StraightLine:
+class StraightLine(Policy):
     def propose(
         self, situation: Situation, agnostic: Array, previous: Array | None, rng: Generator
     ) -> tuple[Array, Array]:

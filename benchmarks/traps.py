@@ -16,7 +16,7 @@ from xnavdp.evaluation.picture import draw_paths
 from xnavdp.evaluation.scoring import Result, summarise
 from xnavdp.geometry import Pose
 from xnavdp.parallel import map_on_cores
-from xnavdp.policy.interface import load_policy
+from xnavdp.policy.loading import load_policy
 from xnavdp.settings import RobotSettings, TrackerSettings
 from xnavdp.sim.builtin import BuiltinSimulator
 from xnavdp.sim.scene import Material, Scene

@@ -9,15 +9,19 @@
   ros__parameters:
     policy: compact
     rate: 5.0
-    candidates: 24
+    candidates: 0 # the policy's own number
     rtc: true
     goal_tolerance: 0.25
     max_goal_distance: 500.0
     patience: 120.0
+    # For the authors' checkpoints:
+    precision: auto
+    conventions: auto
+    any_mount: false
 /**/tracker:
   ros__parameters:
     rate: 25.0
-    max_plan_age: 3.0
+    max_plan_age: 3.0 # leave it out for the authors' checkpoints, which get 8.0
     guard: true
     creep_speed: 0.2
     max_creep: 2.0

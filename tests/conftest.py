@@ -2,9 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 
-from xnavdp.policy.interface import load_policy
+from xnavdp.policy.full.synthetic import synthetic_checkpoint
+from xnavdp.policy.loading import load_policy
 from xnavdp.settings import RobotSettings
 
 # Never domain 0, where real robots live, and never off this machine.
@@ -32,3 +34,26 @@ def outside_data():
     if "XNAVDP_TEST_DATA" not in os.environ:
         pytest.skip("XNAVDP_TEST_DATA is not set")
     return Path(os.environ["XNAVDP_TEST_DATA"])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def x_navdp_file(tmp_path_factory):
+    yield from synthetic_file("x-navdp", tmp_path_factory.mktemp("authors"))
+
+
+@pytest.fixture(scope="session")
+def navdp_file(tmp_path_factory):
+    yield from synthetic_file("navdp", tmp_path_factory.mktemp("authors"))
+
+
+def synthetic_file(kind, folder):
+    """Shaped as the published file is, and as large."""
+    path = folder / f"{kind}.ckpt"
+    torch.save(synthetic_checkpoint(kind).tensors, path)
+    yield path
+    path.unlink()

@@ -10,7 +10,15 @@ setup(
     name="xnavdp",
     version="0.2.0",
     packages=find_packages(include=["xnavdp*"]),
-    package_data={"xnavdp": ["config/*.*", "config/robots/*.yaml", "policy/shipped/*.safetensors"]},
+    package_data={
+        "xnavdp": [
+            "config/*.*",
+            "config/robots/*.yaml",
+            "policy/shipped/*",
+            "policy/full/*.tsv",
+            "policy/full/*.npz",
+        ]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/xnavdp"]),
         ("share/xnavdp", ["package.xml"]),

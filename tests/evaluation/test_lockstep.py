@@ -5,7 +5,7 @@ from worlds import START, ahead, hall
 from xnavdp.evaluation.bench import bench
 from xnavdp.evaluation.episodes import Episode
 from xnavdp.evaluation.lockstep import Stack, run_episode
-from xnavdp.policy.interface import load_policy
+from xnavdp.policy.loading import load_policy
 from xnavdp.settings import RobotSettings
 from xnavdp.sim.builtin import BuiltinSimulator
 from xnavdp.sim.scene import Material

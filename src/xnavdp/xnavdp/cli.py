@@ -11,7 +11,7 @@ from typing import Any
 from xnavdp.errors import REFUSED, Refusal
 from xnavdp.ros.arguments import ARGUMENTS
 
-NOT_BUILT = ("report", "replay", "serve", "doctor")
+NOT_BUILT = ("report", "replay", "doctor")
 INTERRUPTED = 130
 
 
@@ -53,6 +53,7 @@ def _parser() -> argparse.ArgumentParser:
         return added.add_argument
 
     robots = "dingo, go2, g1 or a robot file"
+    policies = "compact (default), compact-imitation, a path, or hf://OWNER/REPOSITORY/FILE"
     option = command("demo", _demo)
     option("--robot", default="dingo", help=f"{robots} (dingo)")
     option("--headless", action="store_true", help="drive to one goal and draw the run")
@@ -69,10 +70,12 @@ def _parser() -> argparse.ArgumentParser:
     option("--episodes", default="300", help="how many (300)")
     option("--seed", default="0", help="picks the scenes, starts, goals and noise (0)")
     option("--json", type=Path, help="write the full report here")
-    option("--policy", default="compact", help="compact (default), compact-imitation or a path")
+    option("--policy", default="compact", help=policies)
     option("--backend", default="builtin", help="the simulator (builtin)")
     option("--no-route", action="store_true", help="no effect: there is no route memory yet")
     option("--no-guard", action="store_true", help="switch the guard off")
+    option("--any-mount", action="store_true", help="let the authors' network use any camera")
+    _full_options(option)
 
     option = command("pretrain", _pretrain)
     option("--out", type=Path, required=True, help="a new folder; it then works as a --policy")
@@ -83,7 +86,7 @@ def _parser() -> argparse.ArgumentParser:
 
     option = command("train", _train)
     option("--out", type=Path, required=True, help="a new folder; it then works as a --policy")
-    option("--policy", help="to start from: compact (default), compact-imitation or a path")
+    option("--policy", help=f"to start from: {policies}")
     option("--scene", help="generated (default) or a map's YAML file")
     option("--minutes", help="how long to train; with --resume, how much longer")
     option("--rounds", help="the same, in plans per robot (480, unless --minutes is given)")
@@ -93,9 +96,27 @@ def _parser() -> argparse.ArgumentParser:
     option("--backend", default="builtin", help="the simulator (builtin)")
     option("--resume", action="store_true", help="continue the run in --out, as it was set up")
 
+    option = command("export", _export)
+    option("--policy", required=True, help="a run that began from one of the authors' checkpoints")
+    option("--out", type=Path, required=True, help="a new file")
+
+    option = command("serve", _serve)
+    option("--policy", help=policies)
+    option("--robot", help=f"{robots} (dingo)")
+    option("--port", help="on 127.0.0.1; 0 takes any free one (8888)")
+    option("--seed", help="(0)")
+    option("--real", action="store_true", help="a legged robot's history as on hardware")
+    _full_options(option)
+
     option = command("bench", _bench)
     option("--json", type=Path, help="write the table here")
+    option("--only-full", action="store_true", help="time nothing but the authors' network")
     return parser
+
+
+def _full_options(option: Callable[..., Any]) -> None:
+    option("--precision", help="of the authors' network: auto (default) or exact")
+    option("--conventions", help="of the authors' network: auto (default), deployment or training")
 
 
 def _demo(options: argparse.Namespace) -> int:
@@ -137,7 +158,8 @@ def _eval(options: argparse.Namespace) -> int:
     values = {
         name: getattr(options, name) for name in ("robot", "scene", "episodes", "seed", "backend")
     }
-    values |= {"planner": {"policy": options.policy}, "tracker": {"guard": not options.no_guard}}
+    planner = _given(options, "policy", "precision", "conventions", "any_mount")
+    values |= {"planner": planner, "tracker": {"guard": not options.no_guard}}
     evaluation = validate(Evaluation, values, "options")
     report = _reported(options.json, lambda: evaluate(evaluation))
     print(f"{report['episodes']} episodes, with 95% intervals:")
@@ -168,11 +190,30 @@ def _train(options: argparse.Namespace) -> int:
     return 0
 
 
+def _export(options: argparse.Namespace) -> int:
+    """Write a post-trained policy in the authors' format."""
+    from xnavdp.policy.full.export import export
+
+    export(options.policy, options.out.expanduser())
+    print(f"wrote {options.out}")
+    return 0
+
+
+def _serve(options: argparse.Namespace) -> int:
+    """Answer the authors' HTTP protocol with a policy."""
+    from xnavdp.files import validate
+    from xnavdp.serving.server import Options, serve
+
+    given = _given(options, "policy", "robot", "port", "seed", "real", "precision", "conventions")
+    serve(validate(Options, given, "options"))
+    return 0
+
+
 def _bench(options: argparse.Namespace) -> int:
     """Time the stack on this machine."""
-    from xnavdp.evaluation.bench import bench
+    from xnavdp.evaluation.bench import bench, bench_full
 
-    for name, row in _reported(options.json, bench).items():
+    for name, row in _reported(options.json, bench_full if options.only_full else bench).items():
         cells = (
             f"{key} {round(value, 3) if type(value) is float else value}"
             for key, value in row.items()

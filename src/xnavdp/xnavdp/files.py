@@ -85,7 +85,7 @@ def _describe(fault: Any) -> str:
     return f"{field}: {cause}" if field else cause
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes | memoryview) -> None:
     """Readers find the old file or the new one, even after a crash."""
     partial = path.with_name(f".{path.name}.partial")
     try:

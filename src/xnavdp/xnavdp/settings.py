@@ -1,5 +1,7 @@
 """What can be tuned. Each field is also a ROS parameter of the node that it belongs to."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from xnavdp.files import Model
@@ -7,6 +9,7 @@ from xnavdp.robots.description import Robot, load_robot
 
 DEFAULT_MAX_SPEED = 0.5
 SENSOR_TIMEOUT = 0.4
+FULL_MAX_PLAN_AGE = 8.0  # on a laptop its plans take seconds, and each must last until the next
 
 
 class RobotSettings(Model):
@@ -21,10 +24,22 @@ class PerceptionSettings(Model):
     max_rate: float = Field(15.0, ge=5, le=100, description="Most depth frames used per second")
 
 
-class PlannerSettings(Model):
-    policy: str = Field("compact", description="A shipped policy's name, a file or a folder")
+class FullSettings(Model):
+    """These concern the authors' checkpoints alone."""
+
+    precision: Literal["auto", "exact"] = Field(
+        "auto", description="auto takes the fastest mode that is within 2 cm of exact"
+    )
+    conventions: Literal["auto", "deployment", "training"] = Field(
+        "auto", description="Whose inputs and smoothing; auto is deployment, or as post-trained"
+    )
+    any_mount: bool = Field(False, description="Accept a camera far from those it learnt with")
+
+
+class PlannerSettings(FullSettings):
+    policy: str = Field("compact", description="A shipped name, a file, a folder or hf://...")
     rate: float = Field(5.0, ge=0.5, le=30, description="Plans per second")
-    candidates: int = Field(24, ge=1, le=256, description="Paths drawn for each plan")
+    candidates: int = Field(0, ge=0, le=256, description="Paths per plan; 0 is the policy's own")
     rtc: bool = Field(True, description="Guide each plan towards the last")
     goal_tolerance: float = Field(0.25, ge=0.1, le=5, description="Metres that count as arrived")
     max_goal_distance: float = Field(500.0, gt=0, description="Farther goals are refused (m)")

@@ -98,7 +98,7 @@ def test_the_buffer_pairs_each_transition_with_the_state_that_really_followed():
 
 
 def test_a_mirrored_observation_is_that_of_a_mirrored_world(dingo):
-    agent = load_agent("compact-imitation", Recipe())
+    agent = load_agent("compact-imitation", Recipe(), torch.device("cpu"))
 
     def seen(side):
         grid = floor_with((1, 2), sorted((0.5 * side, side)))

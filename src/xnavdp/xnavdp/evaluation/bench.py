@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import casadi as ca
 import numpy as np
+import torch
 
 from xnavdp.control.mpc import Mpc, formulate
 from xnavdp.control.reference import reference
@@ -20,7 +21,7 @@ from xnavdp.perception.odometry import Odometry
 from xnavdp.perception.pipeline import DepthFrame, Perception
 from xnavdp.planning.plan import Plan
 from xnavdp.planning.planner import Planner
-from xnavdp.policy.interface import load_policy
+from xnavdp.policy.loading import load_policy
 from xnavdp.robots.description import Robot
 from xnavdp.ros.processes import has_ros
 from xnavdp.settings import PlannerSettings, RobotSettings, TrackerSettings
@@ -44,7 +45,7 @@ class _Moment(NamedTuple):
 
 
 def bench(seconds_per_scene: float = 12.0, processes: bool = True) -> dict[str, Any]:
-    """`processes` adds the rows that start other processes, which take minutes."""
+    """`processes` adds the rows that take minutes: training, the graph and the full network."""
     robot = RobotSettings().load()
     table: dict[str, Any] = {"machine": {"cpu": platform.machine(), "cores": os.cpu_count()}}
     moments: list[_Moment] = []
@@ -64,7 +65,7 @@ def bench(seconds_per_scene: float = 12.0, processes: bool = True) -> dict[str, 
     if has_ros():
         table["training_in_graph"] = time_training(in_graph=True)
         table["graph"] = _time_graph()
-    return table
+    return table | bench_full()
 
 
 class _Drive:
@@ -171,6 +172,13 @@ def _time_mpc(robot: Robot, moments: list[_Moment]) -> dict[str, Any]:
         "mean_command_difference": float(np.abs(commands[0] - commands[1]).mean()),
     }
     return table
+
+
+def bench_full() -> dict[str, Any]:
+    from xnavdp.evaluation.full_bench import time_full
+
+    torch.set_num_threads(len(os.sched_getaffinity(0)))
+    return time_full()
 
 
 def _time_graph() -> dict[str, Any]:

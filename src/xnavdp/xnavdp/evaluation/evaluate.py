@@ -5,20 +5,19 @@ from functools import lru_cache, partial
 from typing import Any
 
 from pydantic import Field
+from tqdm import tqdm
 
 from xnavdp.evaluation import lockstep, scoring
 from xnavdp.evaluation.suite import GENERATED, episode_of
 from xnavdp.files import Model
 from xnavdp.parallel import map_on_cores
-from xnavdp.perception.memory import WORKING_WIDTH
-from xnavdp.policy.interface import Policy, load_policy
+from xnavdp.policy.interface import Policy
+from xnavdp.policy.loading import load_policy
 from xnavdp.settings import DEFAULT_MAX_SPEED, PlannerSettings, RobotSettings, TrackerSettings
 from xnavdp.sim.backends import check_backend, make_simulator
 from xnavdp.sim.generator import SUITE_VERSION, Split
 
 REPORT_VERSION = 1
-
-_policy = lru_cache(maxsize=1)(load_policy)
 
 
 class Evaluation(Model):
@@ -32,17 +31,23 @@ class Evaluation(Model):
     tracker: TrackerSettings = TrackerSettings()
 
 
+@lru_cache(maxsize=1)
+def _policy(settings: PlannerSettings) -> Policy:
+    return load_policy(settings.policy, settings, threads=None)
+
+
 def evaluate(evaluation: Evaluation) -> dict[str, Any]:
     # Anything wrong is refused here, before the workers start.
     check_backend(evaluation.backend)
     robot = RobotSettings(robot=evaluation.robot).load()
-    _policy(evaluation.planner.policy)
+    policy = _policy(evaluation.planner)
     episode_of(evaluation.scene, robot, evaluation.split, evaluation.seed, 0)
 
-    jobs = range(evaluation.episodes)
-    return report(
-        evaluation, list(map_on_cores(partial(run_numbered, evaluation), jobs, "episode"))
-    )
+    run, jobs = partial(run_numbered, evaluation), range(evaluation.episodes)
+    if policy.sees_pictures:
+        # The full network fills all cores by itself, and a copy on each would not fit in memory.
+        return report(evaluation, list(map(run, tqdm(jobs, unit="episode"))))
+    return report(evaluation, list(map_on_cores(run, jobs, "episode")))
 
 
 def run_numbered(
@@ -51,7 +56,7 @@ def run_numbered(
     """One episode. `policy` stands in for the one that the settings name."""
     robot = RobotSettings(robot=evaluation.robot).load()
     scene, episode = episode_of(evaluation.scene, robot, evaluation.split, evaluation.seed, index)
-    policy = policy or _policy(evaluation.planner.policy)
+    policy = policy or _policy(evaluation.planner)
     seed = evaluation.seed * 1_000_000 + index
     stack = lockstep.Stack(robot, policy, evaluation.planner, evaluation.tracker, seed)
     return lockstep.run_episode(make_simulator(evaluation.backend), stack, scene, episode)[0]
@@ -59,6 +64,7 @@ def run_numbered(
 
 def report(evaluation: Evaluation, results: list[scoring.Result]) -> dict[str, Any]:
     scenes = sorted({result.scene for result in results})
+    policy = _policy(evaluation.planner)
     return {
         "version": REPORT_VERSION,
         **scoring.summarise(results),
@@ -71,8 +77,8 @@ def report(evaluation: Evaluation, results: list[scoring.Result]) -> dict[str, A
             "route": False,
             "max_speed": DEFAULT_MAX_SPEED,
             "camera_rate": lockstep.CAMERA_RATE,
-            "image_width": WORKING_WIDTH,
-            "planning_delay": lockstep.PLANNING_DELAY,
+            "image_width": lockstep.image_width(policy),
+            "planning_delay": policy.planning_delay,
             "time_limit": scoring.TIME_LIMIT,
         },
         "by_scene": {

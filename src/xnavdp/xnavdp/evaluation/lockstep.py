@@ -11,10 +11,12 @@ from xnavdp.evaluation.scoring import TIME_LIMIT, Result, arrival_fault
 from xnavdp.geometry import STILL, Pose, Velocity
 from xnavdp.perception.memory import WORKING_WIDTH
 from xnavdp.perception.odometry import Odometry
+from xnavdp.perception.pictures import SIDE
 from xnavdp.perception.pipeline import DepthFrame, Perception
 from xnavdp.planning.goals import GoalStatus, Outcome
 from xnavdp.planning.plan import Plan
 from xnavdp.planning.planner import Planner
+from xnavdp.planning.sight import View, no_camera
 from xnavdp.policy.interface import Policy
 from xnavdp.robots.description import Robot
 from xnavdp.robots.driver import Driver
@@ -23,7 +25,6 @@ from xnavdp.sim.interface import Frame, Simulator, Spawn
 from xnavdp.sim.scene import Scene
 
 CAMERA_RATE = 10.0
-PLANNING_DELAY = 0.08
 
 
 @dataclass
@@ -38,8 +39,12 @@ class Stack:
 
     def __post_init__(self) -> None:
         self.statuses: list[GoalStatus] = []
+        # One plan is made at a time.
+        rate = min(self.planner_settings.rate, 1 / self.policy.planning_delay)
+        settings = self.planner_settings.model_copy(update={"rate": rate})
+        self._view: View | None = None
         self.planner = Planner(
-            self.policy, self.robot, self.planner_settings, self.statuses.append, self.seed
+            self.policy, self.robot, settings, self.statuses.append, self.seed, self._camera
         )
         self._perception = Perception(self.robot)
         self._tracker = Tracker(self.robot, self.tracker_settings)
@@ -52,7 +57,9 @@ class Stack:
         self.planner.add_odometry(odometry, now)
         self._tracker.add_odometry(odometry, now)
         if frame:
-            self._see(DepthFrame(now, frame.depth, frame.intrinsics, self.robot.camera.mount))
+            mount, color, depth = self.robot.camera.mount, frame.color, frame.depth
+            self._view = None if color is None else View(now, mount, lambda: (color, depth))
+            self._see(DepthFrame(now, depth, frame.intrinsics, mount))
         self.planner.check_goal(now)
         if self.planner.goal is None:
             self._in_flight.clear()
@@ -66,7 +73,14 @@ class Stack:
         if grid := self._perception.add_depth(frame):
             self._tracker.add_grid(grid, frame.stamp)
             if decision := self.planner.add_grid(grid, frame.stamp):
-                self._in_flight.append((frame.stamp + PLANNING_DELAY, decision.plan))
+                self._in_flight.append((frame.stamp + self.policy.planning_delay, decision.plan))
+
+    def _camera(self) -> View:
+        return self._view or no_camera()
+
+
+def image_width(policy: Policy) -> int:
+    return SIDE if policy.sees_pictures else WORKING_WIDTH
 
 
 def run_episode(
@@ -87,7 +101,7 @@ def run_episode(
     while stack.planner.goal and state.odometry.stamp < TIME_LIMIT:
         frame = None
         if state.odometry.stamp >= frames / camera_rate - 1e-9:
-            (frame,) = simulator.render(WORKING_WIDTH)
+            (frame,) = simulator.render(image_width(stack.policy), stack.policy.sees_pictures)
             frames += 1
         command = stack.step(state.odometry, frame)
         if stack.planner.goal:

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+from xnavdp.errors import Refusal
+from xnavdp.geometry import Array
 from xnavdp.robots.description import Camera
 
 
@@ -20,6 +22,14 @@ class Intrinsics(NamedTuple):
         height = round(width / camera.aspect)
         focal = width / 2 / math.tan(math.radians(camera.fov_deg) / 2)
         return cls(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
+
+    @classmethod
+    def from_matrix(cls, matrix: Array, width: int, height: int, name: str) -> "Intrinsics":
+        """`matrix` is K, row by row."""
+        fx, _, cx, _, fy, cy = (float(value) for value in matrix[:6])
+        if not (1 < fx < 1e6 and 1 < fy < 1e6 and 0 < cx < width and 0 < cy < height):
+            raise Refusal(f"{name} is not that of a calibrated camera of {width}x{height} pixels")
+        return cls(width, height, fx, fy, cx, cy)
 
     def strided(self, stride: int) -> "Intrinsics":
         """The camera whose picture is `image[::stride, ::stride]`."""

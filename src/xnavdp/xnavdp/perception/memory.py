@@ -42,6 +42,7 @@ class LocalMemory:
         self, depth: Array, intrinsics: Intrinsics, mount: Array, odometry: Odometry
     ) -> Grid:
         """Add a frame (metres, 0 for a hole) taken by a camera at `mount` on the base."""
+        self.check_above_floor(mount, odometry)
         self._follow(odometry.pose.xy)
         origin = self._corner * CELL
         stride = max(intrinsics.width // WORKING_WIDTH, 1)
@@ -49,13 +50,6 @@ class LocalMemory:
         lens = intrinsics.strided(stride)[2:]
         camera = odometry.base_transform(self._robot.base_height) @ mount
         camera[:2, 3] -= origin
-        # The kernels do not check their indices; this keeps every ray inside the window.
-        if not (np.linalg.norm(mount[:3, 3]) < 2.5 and camera[2, 3] > 0.02):
-            x, y, z = mount[:3, 3]
-            raise Refusal(
-                f"the camera, at ({x:.2f}, {y:.2f}, {z:.2f}) on the base, "
-                "is not above the floor and within 2.5 m of the base"
-            )
 
         hits, flags = np.zeros((2, SIZE, SIZE), np.int8)
         body = self._robot.footprint
@@ -68,6 +62,16 @@ class LocalMemory:
         x, y = odometry.pose.xy - origin
         _tread(x, y, odometry.pose.yaw, body.length / 2, body.width / 2, self._belief, self._cells)
         return Grid(self._cells.copy(), (float(origin[0]), float(origin[1])), odometry.stamp)
+
+    def check_above_floor(self, mount: Array, odometry: Odometry) -> None:
+        """The kernels do not check their indices; this keeps every ray inside the window."""
+        height = odometry.base_transform(self._robot.base_height)[2] @ mount[:, 3]
+        if not (np.linalg.norm(mount[:3, 3]) < 2.5 and height > 0.02):
+            x, y, z = mount[:3, 3]
+            raise Refusal(
+                f"the camera, at ({x:.2f}, {y:.2f}, {z:.2f}) on the base, "
+                "is not above the floor and within 2.5 m of the base"
+            )
 
     def _layers(self) -> list[tuple[Array, object]]:
         return [(self._cells, UNSEEN), (self._belief, 0), (self._span, _EMPTY_SPAN)]

@@ -6,20 +6,22 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from xnavdp.errors import Refusal
-from xnavdp.geometry import Array, Pose
+from xnavdp.geometry import STILL, Array, Pose
 from xnavdp.latest import Latest
 from xnavdp.perception.grid import Grid
 from xnavdp.perception.odometry import Odometry, jumped
+from xnavdp.perception.pictures import Picture
 from xnavdp.planning.goals import GoalStatus, Outcome, Pursuit
 from xnavdp.planning.plan import Plan
+from xnavdp.planning.sight import Camera, Sight, View, no_camera
 from xnavdp.planning.situation import Situation
 from xnavdp.policy.interface import Policy
 from xnavdp.robots.description import Robot
 from xnavdp.settings import SENSOR_TIMEOUT, PlannerSettings
 
-GOAL_AGNOSTIC_SHARE = 0.25  # these offer ways out that the goal would never suggest
 SETTLING_DISTANCE = 0.1  # this close, the last plan finishes the job
 
 _NOT_FINITE = "the policy's path or score is not finite"
@@ -35,6 +37,23 @@ class Decision(NamedTuple):
         return bool(np.isfinite(self.plan.points).all() and np.isfinite(self.scores).all())
 
 
+class Request(NamedTuple):
+    """One plan to be made. `decide` touches nothing else, so it may run in another thread."""
+
+    goal_number: int
+    policy: Policy
+    situation: Situation
+    agnostic: Array
+    previous: Array | None
+    rng: Generator
+
+    def decide(self) -> Decision:
+        situation = self.situation
+        paths, scores = self.policy.propose(situation, self.agnostic, self.previous, self.rng)
+        best = situation.plan_along(paths[scores.argmax()])
+        return Decision(best, situation.pose.to_world(paths), scores)
+
+
 class Planner:
     def __init__(
         self,
@@ -43,9 +62,11 @@ class Planner:
         settings: PlannerSettings,
         announce: Callable[[GoalStatus], None],
         seed: int = 0,
+        camera: Camera = no_camera,
     ) -> None:
         self._policy, self._robot, self._settings = policy, robot, settings
-        self._announce = announce
+        self._announce, self._camera, self._sight = announce, camera, Sight()
+        self._check_mount(policy, robot.camera.mount)
         self._rng = np.random.default_rng(seed)
         self._odometry: Latest[Odometry] = Latest(SENSOR_TIMEOUT)
         self._last_odometry: Odometry | None = None
@@ -53,7 +74,7 @@ class Planner:
         self._pursuit: Pursuit | None = None
         self._previous: Plan | None = None
         self._goals_received = 0
-        self._next_plan_at = -math.inf
+        self._next_plan_at, self._awaiting = -math.inf, False
 
     @property
     def goal(self) -> GoalStatus | None:
@@ -62,10 +83,14 @@ class Planner:
     def warm_up(self) -> Decision:
         """Compile or load the kernels now, not while the robot moves."""
         ahead = np.linspace((0.0, 0.0), (1.0, 0.0), 25)
-        return self.decide(Grid.open_floor(), Odometry(0.0, Pose()), ahead[-1], Plan(0.0, ahead))
+        blank = np.zeros((1, 1, 3), np.uint8), np.zeros((1, 1))
+        history = tuple(Picture.of(stamp, Pose(), *blank) for stamp in (0.0, 1.0))
+        situation = Situation(self._robot, Grid.open_floor(), Pose(), STILL, ahead[-1], history)
+        return self._request_for(situation, Plan(0.0, ahead)).decide()
 
     def replace_policy(self, policy: Policy) -> None:
         """Even during a goal. One that fails a trial plan is refused, and the old one stays."""
+        self._check_mount(policy, self._robot.camera.mount)
         old, self._policy = self._policy, policy
         if not self.warm_up().is_finite:
             self._policy = old
@@ -74,7 +99,7 @@ class Planner:
     def missing_input(self, now: float) -> str:
         if self._odometry.get(now) is None:
             return "no odometry"
-        return "" if self._grid.get(now) else "no usable depth"
+        return self._camera_fault() if self._grid.get(now) else "no usable depth"
 
     def set_goal(self, position: tuple[float, float], now: float) -> None:
         odometry = self._odometry.get(now)
@@ -103,6 +128,7 @@ class Planner:
         if self._pursuit:
             status = self._pursuit.ended(outcome, reason)
             self._pursuit = self._previous = None
+            self._sight.forget()
             self._announce(status)
 
     def add_odometry(self, odometry: Odometry, now: float) -> None:
@@ -110,6 +136,7 @@ class Planner:
             self.end_goal(Outcome.FAILED, "odometry jumped, so the goal's place is unknown")
         self._last_odometry = odometry
         self._odometry.set(odometry, now)
+        self._sight.add_odometry(odometry)
 
     def check_goal(self, now: float) -> None:
         """Call at 10 Hz or more, whether or not anything has arrived."""
@@ -117,32 +144,70 @@ class Planner:
             has_depth = self._grid.get(now) is not None
             if status := self._pursuit.check(self._odometry.get(now), has_depth, now):
                 self.end_goal(status.outcome, status.reason)
+            elif fault := self._camera_fault():
+                self.end_goal(Outcome.FAILED, fault)
 
     def add_grid(self, grid: Grid, now: float) -> Decision | None:
-        """Plan if one is due. Planning as a frame arrives keeps plans as young as they can be."""
+        """Plan at once, if one is due."""
+        request = self.request(grid, now)
+        return self.accept(request, request.decide()) if request else None
+
+    def request(self, grid: Grid, now: float) -> Request | None:
+        """The plan that is due, if any. Planning as a frame arrives keeps plans young.
+
+        There is no other until this one has been given to `accept`.
+        """
         self._grid.set(grid, now)
         odometry, period = self._odometry.get(now), 1 / self._settings.rate
         if self.goal is None or odometry is None or now < self._next_plan_at - 0.1 * period:
             return None
-        if math.dist(odometry.pose[:2], self.goal.position) < SETTLING_DISTANCE:
+        if self._awaiting or math.dist(odometry.pose[:2], self.goal.position) < SETTLING_DISTANCE:
+            return None
+        try:
+            history = self._sight.add(self._view()) if self._policy.sees_pictures else ()
+        except Refusal as refusal:
+            self.end_goal(Outcome.FAILED, str(refusal))
             return None
         self._next_plan_at = max(self._next_plan_at, now - period / 2) + period
-        decision = self.decide(grid, odometry, np.array(self.goal.position), self._previous)
+        self._awaiting = True
+        pose = history[-1].pose if history else odometry.pose
+        goal = pose.to_local(np.array(self.goal.position))
+        situation = Situation(self._robot, grid, pose, odometry.velocity, goal, history)
+        return self._request_for(situation, self._previous)
+
+    def accept(self, request: Request, decision: Decision) -> Decision | None:
+        """None if it must not be followed, as when its goal has ended in the meantime."""
+        self._awaiting = False
+        if self.goal is None or self.goal.number != request.goal_number:
+            return None
         if not decision.is_finite:
             self.end_goal(Outcome.FAILED, _NOT_FINITE)
             return None
         self._previous = decision.plan
         return decision
 
-    def decide(
-        self, grid: Grid, odometry: Odometry, goal: Array, previous: Plan | None
-    ) -> Decision:
-        pose, count = odometry.pose, self._settings.candidates
-        situation = Situation(self._robot, grid, pose, odometry.velocity, pose.to_local(goal))
-        agnostic = np.arange(count) >= count - int(count * GOAL_AGNOSTIC_SHARE)
-        guide = pose.to_local(previous.points) if previous and self._settings.rtc else None
-        paths, scores = self._policy.propose(situation, agnostic, guide, self._rng)
-        return Decision(situation.plan_along(paths[scores.argmax()]), pose.to_world(paths), scores)
+    def _request_for(self, situation: Situation, previous: Plan | None) -> Request:
+        agnostic = self._policy.agnostic(self._settings.candidates)
+        rtc = self._settings.rtc
+        guide = situation.pose.to_local(previous.points) if previous and rtc else None
+        return Request(self._goals_received, self._policy, situation, agnostic, guide, self._rng)
+
+    def _view(self) -> View:
+        view = self._camera()
+        self._check_mount(self._policy, view.mount)
+        return view
+
+    def _camera_fault(self) -> str:
+        try:
+            if self._policy.sees_pictures:
+                self._view()
+        except Refusal as refusal:
+            return str(refusal)
+        return ""
+
+    def _check_mount(self, policy: Policy, mount: Array) -> None:
+        if not self._settings.any_mount:
+            policy.check_mount(self._robot, mount)
 
     def _replace_goal(self, position: tuple[float, float]) -> GoalStatus:
         self.end_goal(Outcome.CANCELLED, "replaced by a new goal")

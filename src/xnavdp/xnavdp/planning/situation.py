@@ -8,6 +8,7 @@ import numpy as np
 
 from xnavdp.geometry import Array, Pose, Velocity
 from xnavdp.perception.grid import Grid
+from xnavdp.perception.pictures import History
 from xnavdp.planning.costmap import Costmap
 from xnavdp.planning.plan import Plan
 from xnavdp.robots.description import Robot
@@ -27,6 +28,7 @@ class Situation:
     pose: Pose
     velocity: Velocity
     goal: Array  # in the frame of `pose`, as are all paths here
+    history: History = ()  # only for a policy that sees pictures
 
     @cached_property
     def costmap(self) -> Costmap:

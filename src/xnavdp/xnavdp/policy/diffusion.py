@@ -1,7 +1,7 @@
 """The DDPM sampler, with real-time chunking (RTC) guidance. It serves any denoiser."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import torch
@@ -10,15 +10,13 @@ from torch import Tensor
 # (noisy increments, signal level) -> clean increments
 Denoiser = Callable[[Tensor, Tensor], Tensor]
 
-# The paper guides 0.6 of the steps, but by then `compact` has picked its side of an obstacle.
-GUIDED_SHARE = 0.85
-
 
 class Guidance(NamedTuple):
     """Pulls samples towards what is left of the last plan."""
 
-    target: Tensor  # [waypoints, 2] increments
-    weights: Tensor  # [candidates, waypoints, 1]
+    target: Tensor  # [waypoints, channels] increments
+    weights: Tensor  # [candidates, waypoints, 1 or channels]
+    share: float  # of the steps, counted from the last
 
 
 def signal_level(time: Tensor) -> Tensor:
@@ -37,14 +35,20 @@ def add_noise(clean: Tensor, signal: Tensor, noise: Tensor) -> Tensor:
 
 
 def sample(denoise: Denoiser, noise: Tensor, guidance: Guidance | None = None) -> Tensor:
-    """Turn standard normal `noise` [steps, candidates, waypoints, 2] into clean increments."""
+    """Turn standard normal `noise` [steps, ..., waypoints, channels] into clean increments."""
+    *_, clean = sampling_steps(denoise, noise, guidance)
+    return clean
+
+
+def sampling_steps(denoise: Denoiser, noise: Tensor, guidance: Guidance | None) -> Iterator[Tensor]:
     steps = len(noise)
     bars = [1.0, *alpha_bars(steps)]
     current = noise[0]
     for step in range(steps, 0, -1):
         bar, next_bar = bars[step], bars[step - 1]
-        signal = torch.tensor(math.sqrt(bar), device=noise.device)
-        if guidance is not None and step <= math.ceil(GUIDED_SHARE * steps):
+        # On the host, so that a denoiser can look at it while a CUDA graph is recorded.
+        signal = torch.tensor(math.sqrt(bar))
+        if guidance is not None and step <= math.ceil(guidance.share * steps):
             clean, pull = _denoise_guided(denoise, current, signal, guidance)
         else:
             with torch.no_grad():
@@ -57,7 +61,7 @@ def sample(denoise: Denoiser, noise: Tensor, guidance: Guidance | None = None) -
             current += math.sqrt(beta * (1 - next_bar) / (1 - bar)) * noise[step - 1]
         if pull is not None:
             current += signal * pull
-    return current
+        yield current
 
 
 def _denoise_guided(

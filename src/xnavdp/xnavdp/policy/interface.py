@@ -1,60 +1,31 @@
-"""What the planner needs of a policy, and the compact network as one."""
-
-from functools import partial
-from typing import Protocol
+"""What the planner needs of a policy."""
 
 import numpy as np
-import torch
 from numpy.random import Generator
 
 from xnavdp.geometry import Array
-from xnavdp.planning import ranking
 from xnavdp.planning.situation import Situation
-from xnavdp.policy.compact import CompactNetwork
-from xnavdp.policy.diffusion import sample
-from xnavdp.policy.observation import batch_of, for_actor, for_critic
-from xnavdp.policy.paths import WAYPOINTS, landed, to_increments, to_paths
-from xnavdp.policy.rtc import fickleness, guidance_from
-from xnavdp.policy.weights import load_network
+from xnavdp.robots.description import Robot
 
 
-class Policy(Protocol):
+class Policy:
     """Paths are [25, 2], and start at the robot."""
+
+    candidates = 24
+    agnostic_share = 0.25  # these offer ways out that the goal would never suggest
+    sees_pictures = False  # whether it reads `Situation.history`
+    planning_delay = 0.08  # what evaluation allows for one plan, in seconds
+
+    def agnostic(self, candidates: int = 0) -> Array:
+        """Which of so many candidates, or of the policy's own number, should ignore the goal."""
+        count = candidates or self.candidates
+        return np.arange(count) >= count - int(count * self.agnostic_share)
+
+    def check_mount(self, robot: Robot, transform: Array) -> None:
+        """Refuse a camera, given as its optical frame on the base, that it cannot work with."""
 
     def propose(
         self, situation: Situation, agnostic: Array, previous: Array | None, rng: Generator
     ) -> tuple[Array, Array]:
         """A path and its score for each of `agnostic`; true asks for one that ignores the goal."""
-
-
-class CompactPolicy:
-    def __init__(self, network: CompactNetwork) -> None:
-        self._network = network
-
-    def propose(
-        self, situation: Situation, agnostic: Array, previous: Array | None, rng: Generator
-    ) -> tuple[Array, Array]:
-        network, seen = self._network, batch_of([for_actor(situation)])
-        goals = torch.stack([seen["goal"], seen["goal"] * torch.nan], 1)
-        context = network.encode(seen["view"], seen["body"], goals)[0, agnostic.astype(int)]
-        shape = (network.config.steps, len(agnostic), WAYPOINTS, 2)
-        noise = torch.from_numpy(rng.standard_normal(shape, np.float32))
-        guidance = None if previous is None else guidance_from(previous, len(agnostic))
-        increments = sample(partial(network.denoise, context), noise, guidance)
-        paths = to_paths(increments.numpy().astype(float))
-        if not np.isfinite(paths).all():
-            return paths, np.full(len(paths), np.nan)
-        if not network.config.critic_width:
-            return paths, ranking.by_geometry(situation, paths)
-        # Reward hardly depends on a path's far end, so post-training blurs it.
-        paths = landed(paths, situation.goal)
-        increments = torch.from_numpy(to_increments(paths)).float()
-        values = network.values(seen | batch_of([for_critic(situation)]), increments[None])
-        price = 0.0 if previous is None else fickleness(paths, previous)
-        return paths, values.amin(0)[0].numpy() - network.config.metre_value * price
-
-
-def load_policy(policy: str) -> Policy:
-    # The products are too small to gain from threads, which would only starve the other nodes.
-    torch.set_num_threads(1)
-    return CompactPolicy(load_network(policy))
+        raise NotImplementedError

@@ -10,6 +10,8 @@ from xnavdp.policy.diffusion import Guidance
 from xnavdp.policy.paths import WAYPOINTS, to_increments
 
 STRONG, WEAK = 0.5, 0.05
+# The paper guides 0.6 of the steps, but by then `compact` has picked its side of an obstacle.
+GUIDED_SHARE = 0.85
 WEAK_SHARE = 0.5  # these candidates are free to propose a change of mind
 REVERSAL_PRICE = 0.7  # metres of progress that a complete change of mind must promise
 
@@ -21,6 +23,12 @@ def prefix_weights(length: int) -> Array:
     return ramp * np.expm1(ramp) / (math.e - 1) * (length > 0)
 
 
+def candidate_weights(length: int, candidates: int, weak_share: float) -> torch.Tensor:
+    """[candidates, waypoints, 1]; the last candidates are the weakly guided ones."""
+    strengths = np.where(np.arange(candidates) < candidates * (1 - weak_share), STRONG, WEAK)
+    return torch.from_numpy(strengths[:, None, None] * prefix_weights(length)[:, None]).float()
+
+
 def guidance_from(previous: Array, candidates: int) -> Guidance | None:
     """`previous` is the last path [25, 2] in the robot's present frame."""
     total = float(arc_lengths(previous)[-1])
@@ -30,9 +38,8 @@ def guidance_from(previous: Array, candidates: int) -> Guidance | None:
         return None
     target = np.zeros((WAYPOINTS, 2), np.float32)
     target[:length] = to_increments(points_along(previous, np.linspace(done, total, length + 1)))
-    strengths = np.where(np.arange(candidates) < candidates * (1 - WEAK_SHARE), STRONG, WEAK)
-    weights = strengths[:, None, None] * prefix_weights(length)[:, None]
-    return Guidance(torch.from_numpy(target), torch.from_numpy(weights.astype(np.float32)))
+    weights = candidate_weights(length, candidates, WEAK_SHARE)
+    return Guidance(torch.from_numpy(target), weights, GUIDED_SHARE)
 
 
 def fickleness(paths: Array, previous: Array) -> Array:

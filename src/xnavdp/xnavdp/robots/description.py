@@ -10,6 +10,8 @@ from xnavdp.errors import Refusal
 from xnavdp.files import CONFIG_DIR, Model, read_yaml, validate
 from xnavdp.geometry import Array, rigid
 
+Embodiment = Literal["wheeled", "humanoid", "quadruped"]
+
 # An optical frame has z forward, x right and y down.
 _OPTICAL_AXES = rigid((0.0, 0.0, 0.0), roll=-math.pi / 2, yaw=-math.pi / 2)
 
@@ -78,7 +80,7 @@ class Robot(Model):
     version: int = Field(1, ge=1, le=1)
     name: str = Field(min_length=1, max_length=64)
     driver: Literal["dingo", "unitree"] = "dingo"
-    embodiment: Literal["wheeled", "humanoid", "quadruped"] = "wheeled"
+    embodiment: Embodiment = "wheeled"
     footprint: Footprint
     height: float = Field(ge=0.1, le=2)
     base_height: float = Field(0.0, ge=0, le=1.5)

@@ -5,7 +5,7 @@ ARGUMENTS = {
     "backend": "builtin (default), or real for a real robot",
     "scene": "demo (default), generated, or a map_server YAML file",
     "seed": "Picks the generated scene and the start (0)",
-    "policy": "compact (default), compact-imitation, or a path",
+    "policy": "compact (default), compact-imitation, a path, or hf://OWNER/REPOSITORY/FILE",
     "namespace": "Default: sim when simulated, else none",
     "params_file": "A ROS parameter file for the nodes",
     "rviz": "Start RViz (default: if it is installed and there is a display)",

@@ -13,7 +13,7 @@ from typing import Any
 from xnavdp import settings
 from xnavdp.errors import Refusal
 from xnavdp.files import CONFIG_DIR, Model, validate
-from xnavdp.policy.locations import locate_policy
+from xnavdp.policy.locations import is_full, locate_policy
 from xnavdp.robots.description import Robot, Topics, load_robot
 from xnavdp.ros.parameters import NodeSettings, read_params_file
 from xnavdp.sim.backends import check_backend
@@ -167,5 +167,7 @@ def _parameters(arguments: Arguments, namespace: str, simulated: bool) -> dict[s
             if isinstance(checked, settings.RobotSettings):
                 checked.load()
     parameters["simulator"] |= {"use_sim_time": False, "stamped": parameters["driver"]["stamped"]}
-    locate_policy(parameters["planner"].get("policy", settings.PlannerSettings().policy))
+    policy = parameters["planner"].get("policy", settings.PlannerSettings().policy)
+    if is_full(locate_policy(policy)):
+        parameters["tracker"].setdefault("max_plan_age", settings.FULL_MAX_PLAN_AGE)
     return parameters

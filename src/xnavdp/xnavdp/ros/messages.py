@@ -127,10 +127,7 @@ def read_intrinsics(info: CameraInfo, image: Image) -> Intrinsics:
             f"camera_info is for {info.width}x{info.height} but the depth image is "
             f"{image.width}x{image.height}; it must be the depth camera's"
         )
-    fx, _, cx, _, fy, cy = (float(value) for value in info.k[:6])
-    if not (1 < fx < 1e6 and 1 < fy < 1e6 and 0 < cx < info.width and 0 < cy < info.height):
-        raise Refusal("camera_info's K is not that of a calibrated camera")
-    return Intrinsics(info.width, info.height, fx, fy, cx, cy)
+    return Intrinsics.from_matrix(info.k, info.width, info.height, "camera_info's K")
 
 
 def grid_message(grid: Grid, frame: str) -> OccupancyGrid:

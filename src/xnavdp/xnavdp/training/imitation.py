@@ -8,8 +8,8 @@ from xnavdp.policy.compact import CompactNetwork
 from xnavdp.policy.diffusion import add_noise, signal_level
 from xnavdp.policy.observation import BEARINGS
 from xnavdp.policy.paths import WAYPOINTS
+from xnavdp.policy.precision import fast_precision
 from xnavdp.training.demonstrations import LESSONS, Demonstrations
-from xnavdp.training.precision import fast_precision
 
 LESSONS_PER_STATE = 4
 NOISE_DRAWS = 2

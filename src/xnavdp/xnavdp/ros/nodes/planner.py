@@ -1,6 +1,8 @@
 """Goals and the memory in; plans and each goal's outcome out."""
 
+import os
 import sys
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -16,11 +18,13 @@ from xnavdp.latest import Latest
 from xnavdp.perception.odometry import Odometry
 from xnavdp.planning.goal_frames import PlacedGoal, place_goal
 from xnavdp.planning.goals import GoalStatus, Outcome
-from xnavdp.planning.planner import Planner
-from xnavdp.policy.interface import load_policy
+from xnavdp.planning.planner import Decision, Planner, Request
+from xnavdp.policy.interface import Policy
+from xnavdp.policy.loading import load_policy
 from xnavdp.ros import markers, messages
 from xnavdp.ros.node import ERROR, LATCHED, NEWEST, OK, Health, StackNode, run
 from xnavdp.ros.protocol import READY
+from xnavdp.ros.rgbd import RgbdFeed
 from xnavdp.settings import SENSOR_TIMEOUT, PlannerSettings
 
 GOAL_PATIENCE = 2.0  # tf and odometry may be a moment behind a goal sent at start-up
@@ -29,10 +33,15 @@ GOAL_PATIENCE = 2.0  # tf and odometry may be a moment behind a goal sent at sta
 class PlannerNode(StackNode):
     def __init__(self) -> None:
         super().__init__("planner")
-        settings = self.declare(PlannerSettings, writable="policy")
-        policy = load_policy(settings.policy)
-        self._planner = Planner(policy, self.robot, settings, self._announce)
-        self._planner.warm_up()
+        self._settings = settings = self.declare(PlannerSettings, writable="policy")
+        self._frames = self.follow_tf()
+        policy, camera = self._load(settings.policy), RgbdFeed(self, self._frames)
+        self._planner = Planner(policy, self.robot, settings, self._announce, camera=camera)
+        # A plan may take seconds, during which a stop must be heard and the heartbeat go on.
+        self._worker = ThreadPoolExecutor(1)
+        self._worker.submit(self._planner.warm_up).result()
+        self._decided = self.create_guard_condition(self._on_decided)
+        self._underway: tuple[Request, Future[Decision]] | None = None
         self._odometry: Latest[Odometry] = Latest(SENSOR_TIMEOUT)
         self._unplaced: tuple[PoseStamped, float] | None = None
         self._followed: PoseStamped | None = None
@@ -41,7 +50,6 @@ class PlannerNode(StackNode):
         self._candidates = self.create_publisher(MarkerArray, "candidates", NEWEST)
         self._status = self.create_publisher(DiagnosticStatus, "navigation_status", LATCHED)
         self._heartbeat = self.create_publisher(Bool, "planner/has_goal", NEWEST)
-        self._frames = self.follow_tf()
         self.follow_odometry(self._on_odometry)
         self.create_subscription(OccupancyGrid, "memory", self._on_memory, NEWEST)
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 5)
@@ -57,12 +65,17 @@ class PlannerNode(StackNode):
 
     def shut_down(self) -> None:
         self._planner.end_goal(Outcome.CANCELLED, "the planner was shut down")
+        self._worker.shutdown()
+
+    def _load(self, policy: str) -> Policy:
+        spare_cores = len(os.sched_getaffinity(0)) - 1  # the other nodes need about one
+        return load_policy(policy, self._settings, threads=max(spare_cores, 1))
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         """Setting `policy`, even to the value it has, loads that file anew."""
         try:
             for name in (str(one.value) for one in parameters if one.name == "policy"):
-                self._planner.replace_policy(load_policy(name))
+                self._planner.replace_policy(self._load(name))
                 self.get_logger().info(f"now planning with {name}")
         except Refusal as refusal:
             self.get_logger().error(f"keeping the old policy: {refusal}")
@@ -84,8 +97,16 @@ class PlannerNode(StackNode):
             self._planner.end_goal(Outcome.CANCELLED, "stopped by the operator")
 
     def _on_memory(self, memory: OccupancyGrid) -> None:
-        decision = self._planner.add_grid(messages.read_grid(memory), self.now())
-        if decision is None:
+        if request := self._planner.request(messages.read_grid(memory), self.now()):
+            future = self._worker.submit(request.decide)
+            self._underway = request, future
+            future.add_done_callback(lambda _: self._decided.trigger())
+
+    def _on_decided(self) -> None:
+        if self._underway is None:
+            return
+        (request, future), self._underway = self._underway, None
+        if (decision := self._planner.accept(request, future.result())) is None:
             return
         path = messages.plan_message(decision.plan, self.odom_frame)
         self._plan.publish(path)

@@ -12,6 +12,8 @@ from xnavdp.geometry import Array
 from xnavdp.planning.situation import Situation
 from xnavdp.policy.compact import CompactNetwork
 from xnavdp.policy.diffusion import Denoiser, alpha_bars
+from xnavdp.policy.full.checkpoint import read_checkpoint
+from xnavdp.policy.locations import is_full, locate_policy
 from xnavdp.policy.observation import Observations, for_actor, for_critic
 from xnavdp.policy.paths import MAX_LENGTH, SCALE, WAYPOINTS
 from xnavdp.policy.weights import load_network, save_network
@@ -28,6 +30,7 @@ class Agent(nn.Module):
     shape: tuple[int, int]  # waypoints and channels, of which the first two are x and y
     scale: float  # increments per metre
     steps: int  # of the sampler
+    sees_pictures = False
 
     def observe(self, situation: Situation) -> dict[str, Array]:
         """What to store of one state. Anything that training cannot change is computed here."""
@@ -44,6 +47,10 @@ class Agent(nn.Module):
         """The signal levels at which the tuned denoiser runs, and the weight of its error there."""
         signals = torch.tensor(alpha_bars(self.steps)).sqrt()
         return signals, torch.ones_like(signals)
+
+    def settle(self, increments: Tensor) -> Tensor:
+        """A sample as the planner would use it."""
+        return increments
 
     def tidy(self, increments: Tensor) -> Tensor:
         """A perturbed action as one that the sampler could have drawn."""
@@ -97,7 +104,7 @@ class CompactAgent(Agent):
         network = self.tuned if tuned else self.base
         goals = seen["goal"][:, None] * (torch.nan if agnostic else 1)
         context = network.encode(seen["view"], seen["body"], goals)
-        return lambda noisy, signal: network.denoise(context, noisy, signal)
+        return lambda noisy, signal: network.denoise(context, noisy, signal.to(noisy.device))
 
     def tidy(self, increments: Tensor) -> Tensor:
         return respace(increments, MAX_LENGTH * SCALE)
@@ -120,5 +127,9 @@ class CompactAgent(Agent):
         save_network(self.target, path, training)
 
 
-def load_agent(policy: str, recipe: Recipe) -> Agent:
+def load_agent(policy: str, recipe: Recipe, device: torch.device) -> Agent:
+    if is_full(path := locate_policy(policy)):
+        from xnavdp.training.gqrm.full_agent import FullAgent
+
+        return FullAgent(read_checkpoint(path), recipe, device)
     return CompactAgent(load_network(policy), recipe)

@@ -8,6 +8,7 @@ import numpy as np
 
 from xnavdp.geometry import STILL, Array
 from xnavdp.perception.memory import LocalMemory
+from xnavdp.perception.pictures import History, Picture, extended
 from xnavdp.planning.situation import Situation
 from xnavdp.sim.interface import Frame, Simulator, Spawn
 from xnavdp.training.gqrm.courses import Course
@@ -38,15 +39,20 @@ class _Runner:
         )
         self._goal = self.state.odometry.pose.to_world(episode.start.to_local(episode.goal))
         self._memory, self._mount = LocalMemory(self.robot), self.robot.camera.mount
+        self._history: History = ()
         self.referee = Referee(course, self._goal, rules)
 
     def see(self, frame: Frame) -> None:
         odometry = self.state.odometry
         self._grid = self._memory.update(frame.depth, frame.intrinsics, self._mount, odometry)
+        if frame.color is not None:
+            picture = Picture.of(odometry.stamp, odometry.pose, frame.color, frame.depth)
+            self._history = extended(self._history, picture)
 
     def situation(self) -> Situation:
         pose, velocity = self.state.odometry.pose, self.state.odometry.velocity
-        return Situation(self.robot, self._grid, pose, velocity, pose.to_local(self._goal))
+        goal = pose.to_local(self._goal)
+        return Situation(self.robot, self._grid, pose, velocity, goal, self._history)
 
 
 class Fleet:
@@ -57,9 +63,10 @@ class Fleet:
         size: int,
         settings: Collection,
         rules: Rewards,
+        pictures: bool = False,
     ) -> None:
         self._simulator, self._courses = simulator, courses
-        self._settings, self._rules = settings, rules
+        self._settings, self._rules, self._pictures = settings, rules, pictures
         self.episodes = 0
         self._runners = [self._start(slot) for slot in range(size)]
         self._look()
@@ -122,7 +129,7 @@ class Fleet:
         return _Runner(self._simulator, slot, next(self._courses), self._rules, explores)
 
     def _look(self) -> None:
-        frames = self._simulator.render(self._settings.image_width)
+        frames = self._simulator.render(self._settings.image_width, self._pictures)
         for runner, frame in zip(self._runners, frames, strict=True):
             if not runner.referee.ended:
                 runner.see(frame)

@@ -8,12 +8,12 @@ from torch import Tensor, nn
 
 from xnavdp.policy.diffusion import Denoiser, add_noise, sample
 from xnavdp.policy.observation import Observations
+from xnavdp.policy.precision import fast_precision
 from xnavdp.training.gqrm.agent import Agent
 from xnavdp.training.gqrm.perturbation import perturb
 from xnavdp.training.gqrm.ranks import Ranks
 from xnavdp.training.gqrm.recipe import Learning, Perturbation
 from xnavdp.training.gqrm.replay import Batch
-from xnavdp.training.precision import fast_precision
 
 MAX_GRADIENT = 5.0
 COLDEST = 0.33
@@ -92,9 +92,10 @@ class Learner:
             weights, kept = reweight(values, settings, temperature)
         with fast_precision(self._ranks.device):
             targets = candidates.take_along_dim(kept[..., None, None], 1)
-            matching = (weights * self._errors(agent.denoiser(seen), targets)).mean()
-            forgetting = self._errors(agent.denoiser(seen, agnostic=True), agnostic[:, :1]).mean()
-        loss = matching + settings.rehearsal * forgetting
+            loss = matching = (weights * self._errors(agent.denoiser(seen), targets)).mean()
+            if settings.rehearsal:
+                forgetting = self._errors(agent.denoiser(seen, agnostic=True), agnostic[:, :1])
+                loss = matching + settings.rehearsal * forgetting.mean()
         self._descend(self.actor_optimiser, loss, settings.actor_rate, "actor")
         return {"actor/loss": matching.item(), "actor/weight": weights.mean().item()}
 
@@ -113,7 +114,7 @@ class Learner:
     def _draw(self, seen: Observations, count: int, agnostic: bool = False) -> Tensor:
         agent, states = self.agent, len(next(iter(seen.values())))
         noise = torch.randn((agent.steps, states, count, *agent.shape), device=self._ranks.device)
-        return sample(agent.denoiser(seen, agnostic, tuned=not agnostic), noise)
+        return agent.settle(sample(agent.denoiser(seen, agnostic, tuned=not agnostic), noise))
 
     def _vary(self, plain: Tensor, agnostic: Tensor) -> Tensor:
         scale = self.agent.scale

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from xnavdp.files import Model, read_yaml, validate
+from xnavdp.policy.locations import LATEST_FILE, is_full, locate_policy
 
 DEFAULT_ROUNDS = 480
 
@@ -89,6 +90,7 @@ class Recipe(Model):
     scene: str = "generated"
     seed: int = Field(0, ge=0, le=2**31)
     embodied: bool = True
+    conventions: Literal["deployment", "training"] | None = None  # None keeps the full policy's
     perturbation: Perturbation = Perturbation()
     rewards: Rewards = Rewards()
     collection: Collection = Collection()
@@ -147,6 +149,23 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
+# Under either preset: the authors' own rates, and about the share of one of their processes.
+FOR_FULL: dict[str, Any] = {
+    "collection": {"robots": 8, "bodies": ["dingo", "go2", "g1"], "image_width": 224},
+    "learning": {
+        "updates": 8,
+        "critic_batch": 24,
+        "actor_batch": 8,
+        "critic_rate": 2e-5,
+        "actor_rate": 2e-5,
+        "next_candidates": 1,
+        "critic_warm_up": 100,
+        "mirror": False,
+        "rehearsal": 0.0,
+    },
+    "validation": {"episodes": 12},
+}
+
 
 class Options(Model):
     """What `xnavdp train` and the trainer node are given. None leaves a value to the recipe."""
@@ -163,12 +182,19 @@ class Options(Model):
 
     def recipe(self) -> Recipe:
         """An option beats the file of settings, which beats the preset."""
-        values = PRESETS[self.preset]
+        values, stated = PRESETS[self.preset], {}
         if self.settings:
             from_file = validate(Recipe, read_yaml(self.settings.expanduser()), self.settings)
-            values = _merged(values, from_file.model_dump(exclude_unset=True))
-        own = self.model_dump(include=set(Recipe.model_fields), exclude_none=True)
-        return validate(Recipe, values | own, "options")
+            stated = from_file.model_dump(exclude_unset=True)
+        stated |= self.model_dump(include=set(Recipe.model_fields), exclude_none=True)
+        latest = self.out.expanduser() / LATEST_FILE
+        if self.resume and latest.exists():
+            # Its recipe is stored, and its starting file may have gone.
+            if is_full(latest):
+                values = _without(values, FOR_FULL)
+        elif is_full(locate_policy(stated.get("policy", Recipe().policy))):
+            values = _merged(values, FOR_FULL)
+        return validate(Recipe, _merged(values, stated), "options")
 
 
 def with_default_budget(recipe: Recipe) -> Recipe:
@@ -180,6 +206,13 @@ def with_default_budget(recipe: Recipe) -> Recipe:
     episodes = min(recipe.validation.episodes, max(round(4 * recipe.minutes), 3))
     validation = recipe.validation.model_copy(update={"episodes": episodes})
     return recipe.model_copy(update={"validation": validation})
+
+
+def _without(base: dict[str, Any], groups: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: {key: value for key, value in group.items() if key not in groups.get(name, {})}
+        for name, group in base.items()
+    }
 
 
 def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

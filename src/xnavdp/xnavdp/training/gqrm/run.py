@@ -12,7 +12,8 @@ from tqdm import tqdm
 
 from xnavdp.errors import Refusal
 from xnavdp.files import read_yaml, validate, write_atomically, write_json
-from xnavdp.policy.locations import LATEST_FILE, POLICY_FILE, locate_policy
+from xnavdp.policy.full.checkpoint import read_checkpoint, write_checkpoint
+from xnavdp.policy.locations import LATEST_FILE, POLICY_FILE, is_torch_file, locate_policy
 from xnavdp.sim.generator import Split
 from xnavdp.sim.interface import Simulator
 from xnavdp.training import folders
@@ -42,7 +43,7 @@ def train(
         next(courses.starting_at(0))
         began = resume and (out / folders.CHECKPOINT).exists()
         torch.manual_seed(recipe.seed)
-        agent = load_agent(str(out / LATEST_FILE) if began else recipe.policy, recipe)
+        agent = load_agent(str(out / LATEST_FILE) if began else recipe.policy, recipe, ranks.device)
         if ranks.leads:
             held.enter_context(folders.claimed(out, resume))
         run = _Run(out, recipe, Trainer(agent, recipe, ranks), ranks)
@@ -133,7 +134,9 @@ class _Run:
     def _validate_start(self) -> None:
         """The starting policy is the best until another beats it."""
         start, progress = locate_policy(self._recipe.policy), self._trainer.progress
-        if self._ranks.leads:
+        if self._ranks.leads and is_torch_file(start):
+            write_checkpoint(read_checkpoint(start), self._out / POLICY_FILE)
+        elif self._ranks.leads:
             write_atomically(self._out / POLICY_FILE, start.read_bytes())
         figures = score_policy(str(start), self._recipe, self._ranks)
         progress.validated_round, progress.best_score = 0, figures[SCORE]

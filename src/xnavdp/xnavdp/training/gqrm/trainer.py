@@ -65,7 +65,8 @@ class Trainer:
         recipe, ranks, rounds = self._recipe, self._ranks, self.progress.rounds
         torch.manual_seed(hash((recipe.seed, ranks.rank, rounds)))
         stream = courses.starting_at(rounds * _SCENES_PER_ROUND + ranks.rank, ranks.count)
-        self._fleet = Fleet(simulator, stream, self.robots, recipe.collection, recipe.rewards)
+        rules, pictures = recipe.rewards, self.agent.sees_pictures
+        self._fleet = Fleet(simulator, stream, self.robots, recipe.collection, rules, pictures)
         self.replay.break_off()
 
     def play(self) -> tuple[dict[str, torch.Tensor], dict[str, float]]:

@@ -1,9 +1,10 @@
 """Scores a policy file during training: the deployed stack, at lower rates and with no guard."""
 
+import torch
+
 from xnavdp.evaluation.lockstep import Stack, run_episode
 from xnavdp.evaluation.suite import episode_of
-from xnavdp.policy.interface import CompactPolicy
-from xnavdp.policy.weights import load_network
+from xnavdp.policy.loading import load_policy
 from xnavdp.settings import PlannerSettings, RobotSettings, TrackerSettings
 from xnavdp.sim.builtin import BuiltinSimulator
 from xnavdp.sim.generator import Split
@@ -13,13 +14,15 @@ from xnavdp.training.gqrm.recipe import Recipe
 
 SCORE = "validation/clean_spl"  # what the best policy is chosen by; less noisy than a count
 
-_PLANNER, _TRACKER = PlannerSettings(rate=1.0), TrackerSettings(rate=10.0, guard=False)
+_PLANNER = PlannerSettings(rate=1.0, any_mount=True)
+_TRACKER = TrackerSettings(rate=10.0, guard=False)
 _CAMERA_RATE = 3.0
 
 
 def score_policy(path: str, recipe: Recipe, ranks: Ranks) -> dict[str, float]:
     """The same episodes every time. On a map they lie in that map; else in unseen scenes."""
-    policy, count = CompactPolicy(load_network(path)), recipe.validation.episodes
+    threads, count = torch.get_num_threads(), recipe.validation.episodes
+    policy = load_policy(path, threads=threads)
     names = [name for name in recipe.collection.bodies if name != RANDOM_BODY] or ["dingo"]
     totals = [0.0, 0.0, 0.0]
     # Robot by robot, because a map is prepared anew for each.
@@ -30,6 +33,7 @@ def score_policy(path: str, recipe: Recipe, ranks: Ranks) -> dict[str, float]:
         result, _ = run_episode(BuiltinSimulator(), stack, scene, episode, _CAMERA_RATE)
         scores = result.success, result.contact, result.spl * (not result.contact)
         totals = [total + score / count for total, score in zip(totals, scores, strict=True)]
+    torch.set_num_threads(threads)
     return dict(
         zip(("validation/success", "validation/contact", SCORE), ranks.sum(totals), strict=True)
     )

@@ -1,0 +1,44 @@
+"""The compact network as a policy."""
+
+from functools import partial
+
+import numpy as np
+import torch
+from numpy.random import Generator
+
+from xnavdp.geometry import Array
+from xnavdp.planning import ranking
+from xnavdp.planning.situation import Situation
+from xnavdp.policy.compact import CompactNetwork
+from xnavdp.policy.diffusion import sample
+from xnavdp.policy.interface import Policy
+from xnavdp.policy.observation import batch_of, for_actor, for_critic
+from xnavdp.policy.paths import WAYPOINTS, landed, to_increments, to_paths
+from xnavdp.policy.rtc import fickleness, guidance_from
+
+
+class CompactPolicy(Policy):
+    def __init__(self, network: CompactNetwork) -> None:
+        self._network = network
+
+    def propose(
+        self, situation: Situation, agnostic: Array, previous: Array | None, rng: Generator
+    ) -> tuple[Array, Array]:
+        network, seen = self._network, batch_of([for_actor(situation)])
+        goals = torch.stack([seen["goal"], seen["goal"] * torch.nan], 1)
+        context = network.encode(seen["view"], seen["body"], goals)[0, agnostic.astype(int)]
+        shape = (network.config.steps, len(agnostic), WAYPOINTS, 2)
+        noise = torch.from_numpy(rng.standard_normal(shape, np.float32))
+        guidance = None if previous is None else guidance_from(previous, len(agnostic))
+        increments = sample(partial(network.denoise, context), noise, guidance)
+        paths = to_paths(increments.numpy().astype(float))
+        if not np.isfinite(paths).all():
+            return paths, np.full(len(paths), np.nan)
+        if not network.config.critic_width:
+            return paths, ranking.by_geometry(situation, paths)
+        # Reward hardly depends on a path's far end, so post-training blurs it.
+        paths = landed(paths, situation.goal)
+        increments = torch.from_numpy(to_increments(paths)).float()
+        values = network.values(seen | batch_of([for_critic(situation)]), increments[None])
+        price = 0.0 if previous is None else fickleness(paths, previous)
+        return paths, values.amin(0)[0].numpy() - network.config.metre_value * price

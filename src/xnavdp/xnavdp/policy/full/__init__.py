@@ -1,0 +1,1 @@
+"""The authors' network: their two published checkpoints, behind our policy interface."""

@@ -1,0 +1,30 @@
+"""Any policy, by its name."""
+
+import torch
+
+from xnavdp.policy.compact_policy import CompactPolicy
+from xnavdp.policy.interface import Policy
+from xnavdp.policy.locations import is_full, locate_policy
+from xnavdp.policy.weights import load_network
+from xnavdp.settings import FullSettings
+
+_DEFAULTS = FullSettings()
+
+
+def load_policy(
+    policy: str,
+    settings: FullSettings = _DEFAULTS,
+    threads: int | None = 1,
+    picture_goals: bool = False,
+) -> Policy:
+    """All but the name concern the full network alone. No `threads` leaves their number be."""
+    path = locate_policy(policy)
+    if is_full(path):
+        # Importing its ViT takes seconds.
+        from xnavdp.policy.full.loading import load_full
+
+        torch.set_num_threads(threads or torch.get_num_threads())
+        return load_full(path, settings, picture_goals)
+    # The products are too small to gain from threads, which would only starve the other nodes.
+    torch.set_num_threads(1)
+    return CompactPolicy(load_network(str(path)))

@@ -1,0 +1,1 @@
+"""`xnavdp serve`: any of our policies behind the authors' HTTP protocol."""
