@@ -28,6 +28,7 @@
 /**/driver:
   ros__parameters:
     watchdog: 0.25
+    estop_timeout: 3.0
 /**/simulator:
   ros__parameters:
     scene: demo

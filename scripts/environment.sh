@@ -92,16 +92,18 @@ python_libraries() { install_project; }
 test_tools() { install_project '[dev]'; }
 
 ros_messages() {
-  local numpy_headers
+  local numpy_headers package
   numpy_headers=$(python -c 'import numpy; print(numpy.get_include())')
   # The wheels' CMake files name folders of the machine that built them.
   sed -i -E -e "s#/opt/python/[^;\"]*/numpy/_core/include#$numpy_headers#" \
     -e "s#/opt/python/[^;\"]*/include/python3\.[0-9]+#$(python_headers python)#" \
     "$venv"/share/*/cmake/*generator_pyExport.cmake
-  rm -rf "$venv/build"
-  cmake -S "$root/interfaces/tf2_msgs" -B "$venv/build" -DCMAKE_INSTALL_PREFIX="$venv" \
-    -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python"
-  cmake --build "$venv/build" --parallel "$(nproc)" --target install
+  for package in "$root"/interfaces/*/; do
+    rm -rf "$venv/build"
+    cmake -S "$package" -B "$venv/build" -DCMAKE_INSTALL_PREFIX="$venv" \
+      -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python"
+    cmake --build "$venv/build" --parallel "$(nproc)" --target install
+  done
   rm -rf "$venv/build"
 }
 

@@ -96,3 +96,24 @@ def operating(namespace=""):
         yield Operator(namespace)
     finally:
         rclpy.shutdown()
+
+
+def set_off(operator, robot):
+    sent = time.monotonic()
+    operator.send(robot.base_frame, 0.0, 8.0)
+    operator.until(lambda: robot.commands and robot.commands[-1][0] > sent + 1)
+    operator.until(lambda: any(robot.commands[-1][1:]))
+
+
+def seconds_to_stop(operator, robot):
+    """From now to the first of the zero commands that the robot is left with."""
+    since = time.monotonic()
+    operator.pause(1.5)
+    last_moving = max(i for i, (_, *velocity) in enumerate(robot.commands) if any(velocity))
+    return robot.commands[last_moving + 1][0] - since
+
+
+def kill_node(graph, name):
+    children = psutil.Process(graph.pid).children()
+    (node,) = (child for child in children if child.cmdline()[2].endswith(name))
+    node.kill()

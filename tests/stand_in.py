@@ -5,16 +5,19 @@ camera is off-centre and looks aside, so that a mistake of axis, sign or unit ca
 """
 
 import array
+import io
 import math
 import time
 
 import numpy as np
 from geometry_msgs.msg import Quaternion, TransformStamped, Twist, Vector3
 from nav_msgs.msg import Odometry
+from PIL.Image import fromarray
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_msgs.msg import Bool
 from tf2_msgs.msg import TFMessage
 
 WIDTH, HEIGHT, FX, FY, CX, CY = 640, 480, 385.0, 380.0, 326.0, 235.0
@@ -44,8 +47,12 @@ def link(parent, child, position, rotation):
     return message
 
 
-class StandIn(Node):
-    def __init__(self, encoding, command_type):
+class Body(Node):
+    """Moves as last commanded, and sees."""
+
+    base_frame, base_height = "chassis", BASE_HEIGHT
+
+    def __init__(self, encoding="16UC1"):
         super().__init__("stand_in")
         self.encoding, self.camera_works = encoding, True
         self.x, self.y, self.yaw = START
@@ -57,24 +64,19 @@ class StandIn(Node):
         rays = np.stack([(columns - CX) / FX, (rows - CY) / FY, np.ones_like(rows)], axis=-1)
         self._rays = (rays @ (CAMERA_TURN * OPTICAL).as_matrix().T).T.astype(np.float32)
 
-        self._odom = self.create_publisher(Odometry, "/wheels/odom", 10)
-        self._depth = self.create_publisher(Image, "/d435/depth", 1)
+        kind = CompressedImage if "compressed" in encoding else Image
+        self._depth = self.create_publisher(kind, "/d435/depth", 1)
         self._info = self.create_publisher(CameraInfo, "/d435/info", 1)
-        self._tf = self.create_publisher(TFMessage, "/tf", 10)
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        raised = self.base_height - BASE_HEIGHT
         fixed = [
             link("site", "start", MAP_TO_ODOM, Rotation.identity()),
-            link("chassis", "d435_link", CAMERA_AT, CAMERA_TURN),
+            link(self.base_frame, "d435_link", np.subtract(CAMERA_AT, (0, 0, raised)), CAMERA_TURN),
             link("d435_link", "d435_optical", (0.0, 0.0, 0.0), OPTICAL),
         ]
         self.create_publisher(TFMessage, "/tf_static", latched).publish(TFMessage(transforms=fixed))
-        self.create_subscription(command_type, "/base/cmd_vel", self._obey, 10)
         self.create_timer(0.025, self._move)
         self.create_timer(0.1, self._look)
-
-    def _obey(self, message):
-        twist = message if isinstance(message, Twist) else message.twist
-        self.commands.append((time.monotonic(), twist.linear.x, twist.angular.z))
 
     def _move(self):
         now = time.monotonic()
@@ -87,15 +89,7 @@ class StandIn(Node):
         for x, y, radius in self._pillars():
             gap = math.hypot(max(abs(x) - HALF_LENGTH, 0), max(abs(y) - HALF_WIDTH, 0)) - radius
             self.least_gap = min(self.least_gap, gap)
-
-        base = link("start", "chassis", (self.x, self.y, 0.0), Rotation.from_euler("z", self.yaw))
-        base.header.stamp = self.get_clock().now().to_msg()
-        message = Odometry(header=base.header, child_frame_id="chassis")
-        message.pose.pose.position.x, message.pose.pose.position.y = self.x, self.y
-        message.pose.pose.orientation = base.transform.rotation
-        message.twist.twist.linear.x, message.twist.twist.angular.z = speed, turn
-        self._odom.publish(message)
-        self._tf.publish(TFMessage(transforms=[base]))
+        self.report(speed, turn)
 
     def _pillars(self):
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
@@ -115,14 +109,49 @@ class StandIn(Node):
                 a, b = dx**2 + dy**2, dx * x + dy * y
                 entry = (b - np.sqrt(b**2 - a * (x**2 + y**2 - radius**2))) / a
                 depth = np.where((entry > 0) & (entry < depth), entry, depth)
-        if self.encoding == "16UC1":
+        if self.encoding.startswith("16UC1"):
             pixels = np.where(depth < 10, depth * 1000, 0).astype("<u2")
         else:
             pixels = np.where(depth < 10, depth, np.nan).astype("<f4")
-        image = Image(height=HEIGHT, width=WIDTH, encoding=self.encoding)
-        image.step = WIDTH * pixels.itemsize
-        image.data = array.array("B", pixels.T.repeat(2, 0).repeat(2, 1).tobytes())
+        pixels = pixels.T.repeat(2, 0).repeat(2, 1)
+        if "compressed" in self.encoding:
+            fromarray(pixels).save(png := io.BytesIO(), "PNG", compress_level=1)
+            image = CompressedImage(format=self.encoding)
+            image.data = array.array("B", bytes(12) + png.getvalue())
+        else:
+            image = Image(height=HEIGHT, width=WIDTH, encoding=self.encoding)
+            image.step, image.data = WIDTH * pixels.itemsize, array.array("B", pixels.tobytes())
         image.header.stamp, image.header.frame_id = stamp, "d435_optical"
         k = [FX, 0.0, CX, 0.0, FY, CY, 0.0, 0.0, 1.0]
         self._info.publish(CameraInfo(header=image.header, height=HEIGHT, width=WIDTH, k=k))
         self._depth.publish(image)
+
+
+class StandIn(Body):
+    """A base that takes `cmd_vel`, with an e-stop as Clearpath publishes it."""
+
+    def __init__(self, encoding, command_type):
+        super().__init__(encoding)
+        self.estop = False  # None for silence
+        self._odom = self.create_publisher(Odometry, "/wheels/odom", 10)
+        self._tf = self.create_publisher(TFMessage, "/tf", 10)
+        self._estop = self.create_publisher(
+            Bool, "/platform/emergency_stop", qos_profile_sensor_data
+        )
+        self.create_subscription(command_type, "/base/cmd_vel", self._obey, 10)
+
+    def _obey(self, message):
+        twist = message if isinstance(message, Twist) else message.twist
+        self.commands.append((time.monotonic(), twist.linear.x, twist.angular.z))
+
+    def report(self, speed, turn):
+        if self.estop is not None:
+            self._estop.publish(Bool(data=self.estop))
+        base = link("start", "chassis", (self.x, self.y, 0.0), Rotation.from_euler("z", self.yaw))
+        base.header.stamp = self.get_clock().now().to_msg()
+        message = Odometry(header=base.header, child_frame_id="chassis")
+        message.pose.pose.position.x, message.pose.pose.position.y = self.x, self.y
+        message.pose.pose.orientation = base.transform.rotation
+        message.twist.twist.linear.x, message.twist.twist.angular.z = speed, turn
+        self._odom.publish(message)
+        self._tf.publish(TFMessage(transforms=[base]))

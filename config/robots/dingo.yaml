@@ -25,3 +25,4 @@ topics:
   camera_info: sensors/camera_0/depth/camera_info
   odom: platform/odom/filtered
   cmd_vel: cmd_vel
+  estop: platform/emergency_stop

@@ -21,3 +21,8 @@ camera:
   fov_deg: 87
 sway: {frequency: 1.25, roll_deg: 3.6, pitch_deg: 0.6, yaw_deg: 3.8, bob: 0.006}
 odometry_drift: 0.004
+unitree:
+  model: g1
+  service: sport # loco before June 2025
+  state_topic: /odommodestate
+  standing: [200, 500, 501, 801, 802] # the states in which it walks or runs

@@ -21,3 +21,7 @@ camera: # the X-NavDP paper's mount
   fov_deg: 89
 sway: {frequency: 2.9, roll_deg: 1.1, pitch_deg: 1.1, yaw_deg: 0.8, bob: 0.014}
 odometry_drift: 0.004
+unitree:
+  model: go2
+  state_topic: /sportmodestate
+  standing: [0, 1, 3] # idle, balancing, walking

@@ -14,7 +14,7 @@ from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
 from std_msgs.msg import Bool
 
-from live import operating, started
+from live import kill_node, operating, seconds_to_stop, set_off, started
 from stand_in import MAP_TO_ODOM, START, StandIn, from_start
 from xnavdp.geometry import arc_lengths
 from xnavdp.planning.plan import Plan
@@ -36,22 +36,9 @@ def rig(encoding="16UC1", stamped=False):
         yield operator, robot, graph
 
 
-def set_off(operator, robot):
-    sent = time.monotonic()
-    operator.send("chassis", 0.0, 8.0)
-    operator.until(lambda: robot.commands and robot.commands[-1][0] > sent + 1)
-    operator.until(lambda: any(robot.commands[-1][1:]))
-
-
-def seconds_to_stop(operator, robot):
-    """From now to the first of the zero commands that the robot is left with."""
-    since = time.monotonic()
-    operator.pause(1.5)
-    last_moving = max(i for i, (_, *velocity) in enumerate(robot.commands) if any(velocity))
-    return robot.commands[last_moving + 1][0] - since
-
-
-@pytest.mark.parametrize(("encoding", "stamped"), [("16UC1", False), ("32FC1", True)])
+@pytest.mark.parametrize(
+    ("encoding", "stamped"), [("16UC1; compressedDepth png", False), ("32FC1", True)]
+)
 def test_it_drives_a_foreign_robot_round_pillars_to_a_goal_in_another_frame(encoding, stamped):
     with rig(encoding, stamped) as (operator, robot, graph):
         # Someone else's plan is no reason to move.
@@ -98,15 +85,40 @@ def test_it_stops_when_told_when_blind_and_on_ctrl_c():
         assert seconds_to_stop(operator, robot) < 1.0
 
 
-@pytest.mark.parametrize(("victim", "witness"), [("planner", "tracker"), ("tracker", "driver")])
+@pytest.mark.parametrize(
+    ("victim", "witness"), [("planner", "tracker"), ("tracker", "driver"), ("driver", "tracker")]
+)
 def test_it_stops_and_says_why_when_a_node_dies(victim, witness):
     with rig() as (operator, robot, graph):
         set_off(operator, robot)
-        children = psutil.Process(graph.pid).children()
-        (node,) = (child for child in children if child.cmdline()[2].endswith(victim))
-        node.kill()
+        kill_node(graph, victim)
         assert seconds_to_stop(operator, robot) < 1.0
         assert operator.says(witness) == f"stopped: the {victim} is silent"
+
+
+def test_the_estop_ends_the_goal_and_only_a_new_one_moves_the_robot():
+    with rig() as (operator, robot, _):
+        set_off(operator, robot)
+        robot.estop = True
+        assert seconds_to_stop(operator, robot) < 0.5
+        assert operator.says("driver") == "stopped: the e-stop is pressed"
+        operator.send("chassis", 3.0, 0.0)
+        ends = [(status["outcome"], status["reason"]) for status in operator.statuses[-2:]]
+        assert ends == [
+            ("cancelled", "the e-stop is pressed"),
+            ("refused", "the e-stop is pressed"),
+        ]
+
+        robot.estop, heard = False, len(robot.commands)
+        operator.until_ready()
+        operator.pause(1.0)
+        assert len(robot.commands) == heard
+
+        set_off(operator, robot)
+        robot.estop = None
+        assert operator.until_ended() == "failed"
+        assert operator.statuses[-1]["reason"] == "the e-stop's topic has fallen silent"
+        assert seconds_to_stop(operator, robot) < 0.5
 
 
 def test_parameters_are_described_and_killing_the_launcher_leaves_nothing_driving():

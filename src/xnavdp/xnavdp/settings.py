@@ -7,6 +7,7 @@ from pydantic import Field
 from xnavdp.files import Model
 from xnavdp.robots.description import Robot, load_robot
 
+REAL = "real"
 DEFAULT_MAX_SPEED = 0.5
 SENSOR_TIMEOUT = 0.4
 FULL_MAX_PLAN_AGE = 8.0  # on a laptop its plans take seconds, and each must last until the next
@@ -56,8 +57,21 @@ class TrackerSettings(Model):
     max_creep: float = Field(2.0, ge=0, le=5, description="Longest run over unseen floor (m)")
 
 
-class DriverSettings(Model):
+class BaseSettings(Model):
+    """How the robot is commanded."""
+
+    backend: str = Field("builtin", description="real, or the simulator that stands in for it")
     stamped: bool = Field(False, description="Send TwistStamped in place of Twist")
+
+
+class TrackerNodeSettings(TrackerSettings, BaseSettings):
+    """The tracker stops the robot itself if the driver dies."""
+
+
+class DriverSettings(BaseSettings):
+    estop_timeout: float = Field(
+        3.0, ge=0.1, le=30, description="Seconds that the e-stop's topic may be silent, once heard"
+    )
     watchdog: float = Field(
         0.25, ge=0.05, le=1, description="Seconds without a command before the robot is stopped"
     )

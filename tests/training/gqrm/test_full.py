@@ -3,14 +3,21 @@
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 import torch
 
 from small_run import rounds_in, settings_file
 from xnavdp.cli import main
+from xnavdp.geometry import STILL, Pose
+from xnavdp.perception.grid import Grid
+from xnavdp.planning.situation import Situation
 from xnavdp.policy.full.checkpoint import listing, read_checkpoint
+from xnavdp.policy.full.loading import probe_history
 from xnavdp.policy.full.mounts import check_mount
 from xnavdp.policy.full.network import SIGNALS
+from xnavdp.policy.full.stacks import Context, DenoiserStack
+from xnavdp.policy.full.weights import Weights
 from xnavdp.robots.description import load_robot
 from xnavdp.training.gqrm import run
 from xnavdp.training.gqrm.agent import load_agent
@@ -64,7 +71,8 @@ def test_a_few_updates_change_what_they_should_resume_and_export(x_navdp_file, f
     check_mount(g1, g1.camera.mount, read_checkpoint(out / "latest.safetensors").header.mounts)
 
 
-def test_navdp_gains_the_parts_of_x_navdp(navdp_file, folder):
+def test_navdp_gains_the_parts_of_x_navdp(navdp_file, folder, dingo):
+    torch.manual_seed(0)
     recipe = Options(policy=str(navdp_file)).recipe()
     agent = load_agent(recipe.policy, recipe, torch.device("cpu"))
     agent.save(folder / "start", {})
@@ -87,3 +95,10 @@ def test_navdp_gains_the_parts_of_x_navdp(navdp_file, folder):
     apart = torch.stack([denoise(noisy[0], SIGNALS[1]), denoise(noisy[1], SIGNALS[4])])
     torch.testing.assert_close(together, apart, atol=1e-4, rtol=0)
     assert agent.tidy(3 * noisy[0]).abs().max() <= 1
+
+    situation = Situation(dingo, Grid.open_floor(), Pose(), STILL, np.ones(2), probe_history()[:4])
+    memory = torch.from_numpy(agent.observe(situation)["memory"]).float()[None]
+    context = Context(memory, torch.randn(1, 3, 384), torch.tensor([0]))
+    stacks = (DenoiserStack(Weights(tensors), suffix) for suffix in ("", "_ft"))
+    base, tuned = (stack.given(context)(noisy[0, :1], [3]) for stack in stacks)
+    assert (tuned - base).std() < 0.003, "with a random embodiment token it is about 0.008"

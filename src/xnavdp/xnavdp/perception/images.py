@@ -31,7 +31,9 @@ class RawImage(Protocol):
     encoding: str
     is_bigendian: int
     step: int
-    data: Any
+
+    @property
+    def data(self) -> Any: ...
 
 
 def decode_depth(image: RawImage) -> Array:
@@ -61,11 +63,15 @@ def decode_color(image: RawImage) -> Array:
     return np.asarray(Image.merge("YCbCr", planes).convert("RGB"))
 
 
+def check_size(width: int, height: int) -> None:
+    if not (0 < height <= MAX_SIDE and 0 < width <= MAX_SIDE):
+        raise Refusal(f"a {width}x{height} image is empty or over {MAX_SIDE} pixels a side")
+
+
 def _samples(image: RawImage, dtype: np.dtype[Any], channels: int) -> Array:
     """A view [height, width, channels] without the rows' padding."""
     height, width, pixel = image.height, image.width, dtype.itemsize * channels
-    if not (0 < height <= MAX_SIDE and 0 < width <= MAX_SIDE):
-        raise Refusal(f"a {width}x{height} image is empty or over {MAX_SIDE} pixels a side")
+    check_size(width, height)
     if image.step < width * pixel or len(image.data) < height * image.step:
         raise Refusal(
             f"{len(image.data)} bytes in rows of {image.step} "

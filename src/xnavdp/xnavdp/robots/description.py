@@ -74,12 +74,26 @@ class Topics(Model):
     camera_info: str = "camera/depth/camera_info"
     odom: str = "odom"
     cmd_vel: str = "cmd_vel"
+    estop: str = "platform/emergency_stop"
+
+
+class Unitree(Model):
+    """Much of this is known only from third parties, and may differ by firmware."""
+
+    model: Literal["go2", "g1"]
+    service: str = Field("sport", pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    state_topic: str = Field(pattern=r"^(/[A-Za-z_][A-Za-z0-9_]*)+$")
+    controller_topic: str = Field("/wirelesscontroller", pattern=r"^(/[A-Za-z_][A-Za-z0-9_]*)+$")
+    standing: tuple[int, ...] = Field(min_length=1)
+    min_body_height: float = Field(0.2, ge=0, le=1)
+    max_tilt_deg: float = Field(30.0, ge=5, le=60)
+    command_duration: float = Field(0.4, ge=0.1, le=1)
 
 
 class Robot(Model):
     version: int = Field(1, ge=1, le=1)
     name: str = Field(min_length=1, max_length=64)
-    driver: Literal["dingo", "unitree"] = "dingo"
+    driver: Literal["dingo", "cmd_vel", "unitree"] = "dingo"
     embodiment: Embodiment = "wheeled"
     footprint: Footprint
     height: float = Field(ge=0.1, le=2)
@@ -91,6 +105,7 @@ class Robot(Model):
     sway: Sway = Sway()
     odometry_drift: float = Field(0.003, ge=0, le=0.1)
     topics: Topics = Topics()
+    unitree: Unitree | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "Robot":
@@ -104,6 +119,11 @@ class Robot(Model):
             if getattr(self.dead_band, field) >= getattr(self.limits, field):
                 raise ValueError(f"dead_band.{field}: must be below limits.{field}")
         return self
+
+    def unitree_settings(self) -> Unitree:
+        if self.unitree is None:
+            raise Refusal(f"{self.name}: unitree: missing; copy it from the shipped go2 or g1 file")
+        return self.unitree
 
     def limited_to(self, max_speed: float) -> "Robot":
         """This robot, never faster than `max_speed` either way."""

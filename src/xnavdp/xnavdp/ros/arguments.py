@@ -17,5 +17,6 @@ ARGUMENTS = {
     "camera_info": "The depth camera's CameraInfo topic (default: the robot file's)",
     "odom": "Odometry topic (default: the robot file's)",
     "cmd_vel": "Velocity command topic (default: the robot file's)",
+    "estop": "A Bool topic that is true while the e-stop is pressed (default: the robot file's)",
     "stamped": "true for TwistStamped, false for Twist (default: true, except on Humble)",
 }

@@ -16,16 +16,16 @@ from xnavdp.files import CONFIG_DIR, Model, validate
 from xnavdp.policy.locations import is_full, locate_policy
 from xnavdp.robots.description import Robot, Topics, load_robot
 from xnavdp.ros.parameters import NodeSettings, read_params_file
+from xnavdp.settings import REAL
 from xnavdp.sim.backends import check_backend
 
-REAL = "real"
 RVIZ_LAYOUT = CONFIG_DIR / "xnavdp.rviz"
 
 NODES: NodeSettings = {
     "simulator": settings.SimulatorSettings,
     "perception": settings.PerceptionSettings,
     "planner": settings.PlannerSettings,
-    "tracker": settings.TrackerSettings,
+    "tracker": settings.TrackerNodeSettings,
     "driver": settings.DriverSettings,
     "viewer": settings.ViewerSettings,
 }
@@ -52,6 +52,7 @@ class Arguments(Model):
     camera_info: str | None = None
     odom: str | None = None
     cmd_vel: str | None = None
+    estop: str | None = None
     stamped: bool | None = None
 
 
@@ -130,8 +131,10 @@ def _check_available(arguments: Arguments, robot: Robot) -> None:
         raise Refusal("record: recording is not built yet; use `ros2 bag record`")
     if arguments.backend != REAL:
         check_backend(arguments.backend, also=REAL)
-    elif robot.driver != "dingo":
-        raise Refusal(f"backend: {robot.name}'s driver for a real robot is not built yet")
+    elif robot.driver == "unitree":
+        robot.unitree_settings()
+        if not (find_spec("unitree_api") and find_spec("unitree_go")):
+            raise Refusal("unitree_api and unitree_go are missing: build and source unitree_ros2")
 
 
 def _check_name(argument: str, name: str) -> None:
@@ -166,7 +169,9 @@ def _parameters(arguments: Arguments, namespace: str, simulated: bool) -> dict[s
             parameters[name] |= checked.model_dump(exclude_unset=True)
             if isinstance(checked, settings.RobotSettings):
                 checked.load()
-    parameters["simulator"] |= {"use_sim_time": False, "stamped": parameters["driver"]["stamped"]}
+    stamped = {"stamped": parameters["driver"]["stamped"]}
+    parameters["tracker"] |= stamped
+    parameters["simulator"] |= {"use_sim_time": False, **stamped}
     policy = parameters["planner"].get("policy", settings.PlannerSettings().policy)
     if is_full(locate_policy(policy)):
         parameters["tracker"].setdefault("max_plan_age", settings.FULL_MAX_PLAN_AGE)

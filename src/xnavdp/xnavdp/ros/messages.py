@@ -19,6 +19,7 @@ from xnavdp.errors import Refusal
 from xnavdp.geometry import Array, Pose, Velocity, rigid
 from xnavdp.perception.camera import Intrinsics
 from xnavdp.perception.grid import CELL, Grid
+from xnavdp.perception.images import RawImage
 from xnavdp.perception.odometry import Odometry
 from xnavdp.planning.goals import GoalStatus, Outcome
 from xnavdp.planning.plan import Plan
@@ -97,6 +98,18 @@ def read_odometry(message: OdometryMessage) -> Odometry | None:
     return Odometry(seconds(message.header.stamp), pose, velocity, roll, pitch)
 
 
+def odometry_messages(
+    odometry: Odometry, base_height: float, frame: str, child: str
+) -> tuple[OdometryMessage, TransformStamped]:
+    stamped, base = header(odometry.stamp, frame), odometry.base_transform(base_height)
+    link = transform_message(stamped, child, base)
+    message = OdometryMessage(header=stamped, child_frame_id=child)
+    message.pose.pose.position = point(*base[:3, 3])
+    message.pose.pose.orientation = link.transform.rotation
+    message.twist.twist = twist_message(odometry.velocity)
+    return message, link
+
+
 def image_message(stamped: Header, pixels: Array, encoding: str) -> Image:
     height, width = pixels.shape[:2]
     # An array.array is taken as it is; bytes would be checked one by one.
@@ -121,7 +134,7 @@ def camera_info_message(stamped: Header, lens: Intrinsics) -> CameraInfo:
     )
 
 
-def read_intrinsics(info: CameraInfo, image: Image) -> Intrinsics:
+def read_intrinsics(info: CameraInfo, image: RawImage) -> Intrinsics:
     if (info.width, info.height) != (image.width, image.height):
         raise Refusal(
             f"camera_info is for {info.width}x{info.height} but the depth image is "

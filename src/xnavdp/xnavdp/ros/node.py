@@ -17,6 +17,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import CompressedImage, Image
 from tf2_msgs.msg import TFMessage
 
 from xnavdp.errors import REFUSED, Refusal
@@ -132,11 +133,11 @@ class StackNode(ReportingNode):
     def subscribe_as_published(
         self, kind: type, topic: str, callback: Callable[[Any], None]
     ) -> None:
-        """Subscribe with the publisher's QoS, once there is a publisher.
+        """Subscribe with the publisher's QoS, once there is one. An `Image` may be compressed.
 
         Best effort would match any, but loses most large images under default DDS settings.
         """
-        offered: list[Any] = [None, None]  # the QoS in use, and its subscription
+        offered: list[Any] = [None, None]  # the type and QoS in use, and their subscription
 
         def match() -> None:
             publishers = self.get_publishers_info_by_topic(self.resolve_topic_name(topic))
@@ -145,10 +146,12 @@ class StackNode(ReportingNode):
             qos = QoSProfile(depth=1)
             qos.reliability = max(info.qos_profile.reliability for info in publishers)
             qos.durability = max(info.qos_profile.durability for info in publishers)
-            if qos != offered[0]:
+            packed = kind is Image and publishers[0].topic_type.endswith("/CompressedImage")
+            actual = CompressedImage if packed else kind
+            if (actual, qos) != offered[0]:
                 if offered[1]:
                     self.destroy_subscription(offered[1])
-                offered[:] = qos, self.create_subscription(kind, topic, callback, qos)
+                offered[:] = (actual, qos), self.create_subscription(actual, topic, callback, qos)
 
         self.create_timer(0.5, match, clock=self.steady_clock)
 

@@ -9,8 +9,9 @@ from sensor_msgs.msg import Image
 
 from xnavdp.errors import Refusal
 from xnavdp.latest import Latest
+from xnavdp.perception.compressed import as_raw
 from xnavdp.perception.frames import FrameTree
-from xnavdp.perception.images import decode_color, decode_depth
+from xnavdp.perception.images import RawImage, decode_color, decode_depth
 from xnavdp.planning.sight import View
 from xnavdp.ros.messages import seconds
 from xnavdp.ros.node import StackNode
@@ -40,11 +41,12 @@ class RgbdFeed:
                 if not heard.get(node.now()):
                     raise Refusal(f"no {topic} image on {node.resolve_topic_name(topic)}")
             raise Refusal(f"no new colour and depth images stamped within {MAX_SKEW:g} s")
-        color, depth = pair
-        self._check_aligned(color, depth)
-        mount = self._frames.lookup(node.base_frame, color.header.frame_id)
+        color, depth = map(as_raw, pair)
+        frames = [image.header.frame_id for image in pair]
+        self._check_aligned(frames, color, depth)
+        mount = self._frames.lookup(node.base_frame, frames[0])
         return View(
-            seconds(color.header.stamp),
+            seconds(pair[0].header.stamp),
             node.robot.camera.mount if mount is None else mount,
             lambda: (decode_color(color), decode_depth(depth)),
         )
@@ -69,8 +71,7 @@ class RgbdFeed:
                 self._paired_stamp = stamp
                 return
 
-    def _check_aligned(self, color: Image, depth: Image) -> None:
-        frames = color.header.frame_id, depth.header.frame_id
+    def _check_aligned(self, frames: list[str], color: RawImage, depth: RawImage) -> None:
         between = self._frames.lookup(*frames)
         if between is None or not np.allclose(between, np.eye(4), atol=1e-3):
             raise Refusal(f"colour is in frame '{frames[0]}' and depth in '{frames[1]}'; {_REMEDY}")

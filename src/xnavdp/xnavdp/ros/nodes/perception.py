@@ -9,6 +9,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from xnavdp.errors import Refusal
 from xnavdp.geometry import Array
 from xnavdp.latest import Latest
+from xnavdp.perception.compressed import as_raw
 from xnavdp.perception.grid import Grid
 from xnavdp.perception.images import decode_color, decode_depth
 from xnavdp.perception.pipeline import DepthFrame, Perception
@@ -71,8 +72,9 @@ class PerceptionNode(StackNode):
         try:
             if self._info is None:
                 raise Refusal(f"no camera_info on {self.resolve_topic_name('camera_info')}")
-            intrinsics = messages.read_intrinsics(self._info, image)
-            frame = DepthFrame(stamp, decode_depth(image), intrinsics, self._mount(image))
+            raw = as_raw(image)
+            intrinsics = messages.read_intrinsics(self._info, raw)
+            frame = DepthFrame(stamp, decode_depth(raw), intrinsics, self._mount(image))
         except Refusal as refusal:
             self._fault = str(refusal)
             return
@@ -115,7 +117,7 @@ class PerceptionNode(StackNode):
                 Image, "color", lambda new: self._color.set(new, self.now())
             )
         try:
-            color, self._color_fault = decode_color(image) if image else None, ""
+            color, self._color_fault = decode_color(as_raw(image)) if image else None, ""
         except Refusal as refusal:
             color, self._color_fault = None, str(refusal)
         stamped = messages.header(self._used_at, self.base_frame)

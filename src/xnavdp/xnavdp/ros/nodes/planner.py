@@ -21,12 +21,14 @@ from xnavdp.planning.goals import GoalStatus, Outcome
 from xnavdp.planning.planner import Decision, Planner, Request
 from xnavdp.policy.interface import Policy
 from xnavdp.policy.loading import load_policy
+from xnavdp.robots.interlock import OPERATOR_STOPS
 from xnavdp.ros import markers, messages
 from xnavdp.ros.node import ERROR, LATCHED, NEWEST, OK, Health, StackNode, run
-from xnavdp.ros.protocol import READY
+from xnavdp.ros.protocol import DRIVER_SILENT, READY
 from xnavdp.ros.rgbd import RgbdFeed
 from xnavdp.settings import SENSOR_TIMEOUT, PlannerSettings
 
+DRIVER_PATIENCE = 1.0  # the tracker has stopped the robot long before
 GOAL_PATIENCE = 2.0  # tf and odometry may be a moment behind a goal sent at start-up
 
 
@@ -45,6 +47,7 @@ class PlannerNode(StackNode):
         self._odometry: Latest[Odometry] = Latest(SENSOR_TIMEOUT)
         self._unplaced: tuple[PoseStamped, float] | None = None
         self._followed: PoseStamped | None = None
+        self._consent: Latest[DiagnosticStatus] = Latest(DRIVER_PATIENCE)
 
         self._plan = self.create_publisher(Path, "plan", NEWEST)
         self._candidates = self.create_publisher(MarkerArray, "candidates", NEWEST)
@@ -54,12 +57,16 @@ class PlannerNode(StackNode):
         self.create_subscription(OccupancyGrid, "memory", self._on_memory, NEWEST)
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 5)
         self.create_subscription(Bool, "stop", self._on_stop, 5)
+        self.create_subscription(DiagnosticStatus, "driver/consent", self._on_consent, NEWEST)
         self.every(0.1, self._tick)
         self.add_on_set_parameters_callback(self._on_parameters)
 
     def health(self) -> Health:
         if missing := self._planner.missing_input(self.now()):
             return ERROR, missing
+        level, objection = self._objection()
+        if level == ERROR:
+            return ERROR, objection
         goal = self._planner.goal
         return OK, f"driving to goal {goal.number}" if goal else READY
 
@@ -96,6 +103,21 @@ class PlannerNode(StackNode):
             self._unplaced = None
             self._planner.end_goal(Outcome.CANCELLED, "stopped by the operator")
 
+    def _on_consent(self, consent: DiagnosticStatus) -> None:
+        self._consent.set(consent, self.now())
+        self._heed_driver()
+
+    def _objection(self) -> Health:
+        """The driver's: OK for none, WARN while it is finding out, or ERROR."""
+        consent = self._consent.get(self.now())
+        return (consent.level, consent.message) if consent else (ERROR, DRIVER_SILENT)
+
+    def _heed_driver(self) -> None:
+        level, objection = self._objection()
+        if level == ERROR:
+            outcome = Outcome.CANCELLED if objection in OPERATOR_STOPS else Outcome.FAILED
+            self._planner.end_goal(outcome, objection)
+
     def _on_memory(self, memory: OccupancyGrid) -> None:
         if request := self._planner.request(messages.read_grid(memory), self.now()):
             future = self._worker.submit(request.decide)
@@ -116,6 +138,7 @@ class PlannerNode(StackNode):
 
     def _tick(self) -> None:
         self._beat()
+        self._heed_driver()
         if self._unplaced:
             self._try_goal(*self._unplaced)
         elif self._followed and (placed := self._place(self._followed)):
@@ -123,13 +146,20 @@ class PlannerNode(StackNode):
         self._planner.check_goal(self.now())
 
     def _beat(self) -> None:
-        self._heartbeat.publish(Bool(data=self._planner.goal is not None))
+        self._heartbeat.publish(Bool(data=bool(self._planner.goal or self._unplaced)))
 
     def _try_goal(self, goal: PoseStamped, received: float) -> None:
-        if placed := self._place(goal):
+        level, objection = self._objection()
+        overdue = abs(self.now() - received) > GOAL_PATIENCE
+        if level != OK:
+            # A goal must not lie in wait for an e-stop to be released.
+            if overdue or (level == ERROR and objection != DRIVER_SILENT):
+                self._unplaced = None
+                self._planner.refuse_goal(objection)
+        elif placed := self._place(goal):
             self._unplaced, self._followed = None, None if placed.on_robot else goal
             self._planner.set_goal(placed.position, self.now())
-        elif abs(self.now() - received) > GOAL_PATIENCE:
+        elif overdue:
             self._unplaced = None
             unknown = (
                 f"tf does not connect its frame '{goal.header.frame_id}' to '{self.odom_frame}'"

@@ -101,14 +101,8 @@ class SimulatorNode(StackNode):
 
     def _publish_odometry(self) -> None:
         odometry = self._state.odometry
-        stamped = messages.header(odometry.stamp, ODOM)
-        base = odometry.base_transform(self.robot.base_height)
-        link = messages.transform_message(stamped, BASE, base)
-        message = OdometryMessage(header=stamped, child_frame_id=BASE)
-        message.pose.pose.position = messages.point(*base[:3, 3])
-        message.pose.pose.orientation = link.transform.rotation
-        message.twist.twist = messages.twist_message(odometry.velocity)
-        self._clock_topic.publish(Clock(clock=stamped.stamp))
+        message, link = messages.odometry_messages(odometry, self.robot.base_height, ODOM, BASE)
+        self._clock_topic.publish(Clock(clock=message.header.stamp))
         self._odom.publish(message)
         self._tf.publish(TFMessage(transforms=[link]))
 

@@ -1,7 +1,9 @@
 """Plans, odometry and the memory in; guarded velocity commands out."""
 
+import math
 import sys
 
+from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import OccupancyGrid, Path
 from std_msgs.msg import Bool
@@ -10,22 +12,27 @@ from xnavdp.control.guard import Command
 from xnavdp.control.tracker import INPUT_FAULTS, NO_PLAN, Tracker
 from xnavdp.geometry import STILL
 from xnavdp.latest import Latest
+from xnavdp.robots.driver import STOP_REPEAT
 from xnavdp.ros import messages
+from xnavdp.ros.bases.base import make_base
 from xnavdp.ros.node import ERROR, NEWEST, OK, WARN, Health, StackNode, run
-from xnavdp.ros.protocol import IDLE
-from xnavdp.settings import SENSOR_TIMEOUT, TrackerSettings
+from xnavdp.ros.protocol import DRIVER_SILENT, IDLE
+from xnavdp.settings import SENSOR_TIMEOUT, TrackerNodeSettings
 
 PLANNER_SILENT = "the planner is silent"
+DRIVER_TIMEOUT = 0.3
 
 
 class TrackerNode(StackNode):
     def __init__(self) -> None:
         super().__init__("tracker")
-        settings = self.declare(TrackerSettings)
+        settings = self.declare(TrackerNodeSettings)
         self._tracker = Tracker(self.robot, settings)
         self._tracker.warm_up()
         self._has_goal: Latest[bool] = Latest(SENSOR_TIMEOUT)
         self._command = Command(STILL, PLANNER_SILENT)
+        self._driver_lives: Latest[bool] = Latest(DRIVER_TIMEOUT)
+        self._base, self._moved_at = make_base(self, settings), -math.inf
 
         self._commands = self.create_publisher(TwistStamped, "command", NEWEST)
         self.follow_odometry(lambda reading: self._tracker.add_odometry(reading, self.now()))
@@ -33,11 +40,12 @@ class TrackerNode(StackNode):
         self.create_subscription(Path, "plan", self._on_plan, NEWEST)
         self.create_subscription(Bool, "planner/has_goal", self._on_heartbeat, NEWEST)
         self.create_subscription(Bool, "stop", self._on_stop, 5)
+        self.create_subscription(DiagnosticStatus, "driver/consent", self._on_driver, NEWEST)
         self.every(1 / settings.rate, self._step)
 
     def health(self) -> Health:
         reason = self._command.reason
-        if reason in (PLANNER_SILENT, *INPUT_FAULTS):
+        if reason in (PLANNER_SILENT, DRIVER_SILENT, *INPUT_FAULTS):
             return ERROR, f"stopped: {reason}"
         if reason == NO_PLAN:
             return OK, IDLE
@@ -59,6 +67,9 @@ class TrackerNode(StackNode):
     def _on_heartbeat(self, has_goal: Bool) -> None:
         self._has_goal.set(has_goal.data, self.now())
 
+    def _on_driver(self, _: DiagnosticStatus) -> None:
+        self._driver_lives.set(True, self.now())
+
     def _on_stop(self, stop: Bool) -> None:
         if stop.data:
             self._tracker.set_plan(None, self.now())
@@ -68,7 +79,21 @@ class TrackerNode(StackNode):
         has_goal = self._has_goal.get(now)
         if not has_goal:
             self._tracker.set_plan(None, now)
-        self._send(Command(STILL, PLANNER_SILENT) if has_goal is None else self._tracker.step(now))
+        if not self._driver_lives.get(now):
+            self._stop_for_the_driver(now)
+        elif has_goal is None:
+            self._send(Command(STILL, PLANNER_SILENT))
+        else:
+            self._send(self._tracker.step(now))
+            if self._command.velocity != STILL:
+                self._moved_at = now
+
+    def _stop_for_the_driver(self, now: float) -> None:
+        """Some robots keep their last command for ever. One that was idle is left alone."""
+        self._tracker.set_plan(None, now)
+        self._send(Command(STILL, DRIVER_SILENT))
+        if now - self._moved_at <= STOP_REPEAT + DRIVER_TIMEOUT:
+            self._base.send(STILL)
 
     def _send(self, command: Command) -> None:
         self._command = command

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.16)
+project(unitree_api)
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+file(GLOB messages RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} msg/*.msg)
+rosidl_generate_interfaces(${PROJECT_NAME} ${messages})
+ament_package()

@@ -1,0 +1,1 @@
+"""How each kind of robot is commanded, and what it reports back."""
