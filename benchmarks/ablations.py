@@ -2,13 +2,15 @@
 
 import argparse
 import json
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from xnavdp.evaluation.evaluate import Evaluation, run_numbered
-from xnavdp.evaluation.scoring import summarise
+from xnavdp.evaluation.scoring import Result, summarise
 from xnavdp.geometry import Array
 from xnavdp.parallel import map_on_cores
 from xnavdp.planning.situation import Situation
@@ -25,18 +27,24 @@ class StraightLine(Policy):
         return np.linspace(0 * end, end, WAYPOINTS + 1)[None], np.zeros(1)
 
 
-ONE_PATH = Evaluation(planner=PlannerSettings(candidates=1))
-VARIANTS = {
-    "no guard": partial(run_numbered, Evaluation(tracker=TrackerSettings(guard=False))),
-    "no RTC": partial(run_numbered, Evaluation(planner=PlannerSettings(rtc=False))),
-    "one path, no ranking": partial(run_numbered, ONE_PATH),
-    "straight at the goal": partial(run_numbered, ONE_PATH, policy=StraightLine()),
-}
+def variants(policy: str) -> dict[str, Callable[[int], Result]]:
+    def setup(guard: bool = True, **planner: Any) -> Evaluation:
+        settings = PlannerSettings(policy=policy, **planner)
+        return Evaluation(planner=settings, tracker=TrackerSettings(guard=guard))
+
+    return {
+        "no guard": partial(run_numbered, setup(guard=False)),
+        "no RTC": partial(run_numbered, setup(rtc=False)),
+        "one path, no ranking": partial(run_numbered, setup(candidates=1)),
+        "straight at the goal": partial(run_numbered, setup(candidates=1), policy=StraightLine()),
+    }
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--policy", default="compact")
     parser.add_argument("--episodes", type=int, default=100)
-    episodes = range(parser.parse_args().episodes)
-    for name, run in VARIANTS.items():
-        summary = summarise(list(map_on_cores(run, episodes, "episode")))
+    options = parser.parse_args()
+    for name, run in variants(options.policy).items():
+        summary = summarise(list(map_on_cores(run, range(options.episodes), "episode")))
         print(json.dumps({"variant": name, **summary}), flush=True)

@@ -1,5 +1,7 @@
 """DINOv2's ViT-S/14, from Hugging Face transformers, with the authors' weights."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -47,9 +49,10 @@ def library_vit(weights: Weights) -> Dinov2Model:
         use_mask_token=False,
     )
     logging.disable_progress_bar()
-    model, loaded = Dinov2Model.from_pretrained(
+    answer: Any = Dinov2Model.from_pretrained(
         None, config=config, state_dict=state, output_loading_info=True
     )
+    model, loaded = answer
     # The library would only warn, and fill them at random.
     if missing := loaded["missing_keys"]:
         raise Refusal(f"this release of transformers wants an unknown tensor, {min(missing)}")

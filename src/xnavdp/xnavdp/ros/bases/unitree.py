@@ -125,7 +125,7 @@ class UnitreeBase(Base):
         self._published_at = now
         w, x, y, z = state.imu_state.quaternion.tolist()
         roll, pitch, yaw = messages.angles(Quaternion(x=x, y=y, z=z, w=w))
-        pose = Pose(*state.position[:2].tolist(), yaw)
+        pose = Pose(float(state.position[0]), float(state.position[1]), yaw)
         if not all(map(math.isfinite, pose)):
             return
         # Stamped on arrival: the robot's clock may be far from ours.
