@@ -165,7 +165,10 @@ def test_a_bad_request_is_refused_and_the_server_lives_on(compact, route, sent, 
     assert compact.step("pointgoal_step", GOOD, goals((4, 0)))["trajectory"][0, -1, 0] > 2
 
 
-def test_an_x_navdp_checkpoint_in_under_2_5_gb(x_navdp_file):
+def test_an_x_navdp_checkpoint_in_under_2_5_gb_even_at_first_load(
+    x_navdp_file, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with serving("--policy", x_navdp_file, "--robot", "g1") as client:
         assert client.reset(2) == {"algo": "navdp-rl"}
         both = pictures(depth_of(), depth_of((1.5, 0, 350)))

@@ -1,5 +1,6 @@
 """Loads a checkpoint in the fastest mode that still draws the paths of the exact one."""
 
+import gc
 import hashlib
 import json
 import logging
@@ -89,8 +90,8 @@ def _fastest_faithful(path: Path, checkpoint: Checkpoint, fast: list[Mode], exac
         if mode.name not in errors:
             if reference is None:
                 _log.warning(f"{path}: first load: comparing the fast mode with the exact one")
-                reference = probe_paths(FullPolicy(checkpoint, exact))
-            errors[mode.name] = waypoint_error(probe_paths(FullPolicy(checkpoint, mode)), reference)
+                reference = _paths_in(exact, checkpoint)
+            errors[mode.name] = waypoint_error(_paths_in(mode, checkpoint), reference)
             with suppress(Refusal):  # a read-only home only costs the time to compare again
                 write_json(record, errors)
         if errors[mode.name] <= MAX_ERROR:
@@ -103,6 +104,12 @@ def _fastest_faithful(path: Path, checkpoint: Checkpoint, fast: list[Mode], exac
             f"using the slower {chosen.name} mode"
         )
     return chosen
+
+
+def _paths_in(mode: Mode, checkpoint: Checkpoint) -> Array:
+    paths = probe_paths(FullPolicy(checkpoint, mode))
+    gc.collect()  # a policy refers to itself, and two at once would take a gigabyte more
+    return paths
 
 
 def _record_of(path: Path, device: torch.device) -> Path:
