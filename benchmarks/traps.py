@@ -91,7 +91,7 @@ def attempt(job: tuple[str, Trap, str, int]) -> tuple[Result, list[Pose]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--policies", nargs="+", default=["compact-imitation", "compact"])
-    parser.add_argument("--tries", type=int, default=5, help="per robot and trap")
+    parser.add_argument("--tries", type=int, default=3, help="per robot and trap")
     parser.add_argument("--picture", type=Path, default=Path("traps.png"))
     options = parser.parse_args()
     jobs = list(product(options.policies, TRAPS, ROBOTS, range(options.tries)))

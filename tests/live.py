@@ -92,9 +92,13 @@ class Operator(Node):
 @contextmanager
 def operating(namespace=""):
     rclpy.init()
+    operator = Operator(namespace)
     try:
-        yield Operator(namespace)
+        yield operator
     finally:
+        # Until it is destroyed, a node's latched topics would reach the next test's graph.
+        for node in {operator, *operator.spinner.get_nodes()}:
+            node.destroy_node()
         rclpy.shutdown()
 
 

@@ -146,8 +146,8 @@ class StackNode(ReportingNode):
             qos = QoSProfile(depth=1)
             qos.reliability = max(info.qos_profile.reliability for info in publishers)
             qos.durability = max(info.qos_profile.durability for info in publishers)
-            packed = kind is Image and publishers[0].topic_type.endswith("/CompressedImage")
-            actual = CompressedImage if packed else kind
+            packed = all(info.topic_type.endswith("/CompressedImage") for info in publishers)
+            actual = CompressedImage if packed and kind is Image else kind
             if (actual, qos) != offered[0]:
                 if offered[1]:
                     self.destroy_subscription(offered[1])
