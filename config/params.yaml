@@ -2,6 +2,7 @@
 /**:
   ros__parameters:
     max_speed: 0.5
+    any_mount: false
 /**/perception:
   ros__parameters:
     max_rate: 15.0
@@ -12,12 +13,14 @@
     candidates: 0 # the policy's own number
     rtc: true
     goal_tolerance: 0.25
+    heading_tolerance: 0.25
     max_goal_distance: 500.0
     patience: 120.0
+    explore_time: 300.0
+    nav2: true
     # For the authors' checkpoints:
     precision: auto
     conventions: auto
-    any_mount: false
 /**/tracker:
   ros__parameters:
     rate: 25.0
@@ -31,6 +34,7 @@
     estop_timeout: 3.0
 /**/simulator:
   ros__parameters:
+    locomotion: ""
     scene: demo
     seed: 0
     image_width: 320

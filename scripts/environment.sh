@@ -1,4 +1,4 @@
-# Sourced by ./run, with $root set. `prepare [dev]` builds the environment and enters it.
+# Sourced by ./run, with $root set. `prepare [dev|mujoco]` builds the environment and enters it.
 # Each step leaves a stamp only once it has finished, so an interrupted set-up resumes.
 
 CPU_TORCH=torch==2.13.0+cpu
@@ -89,7 +89,8 @@ install_project() {
   pip_install "$numpy" "setuptools<80" -e "$root${1:-}"
 }
 python_libraries() { install_project; }
-test_tools() { install_project '[dev]'; }
+test_tools() { install_project '[dev,mujoco]'; }
+walking_physics() { install_project '[mujoco]'; }
 
 ros_messages() {
   local numpy_headers package
@@ -140,9 +141,10 @@ prepare() {
   [ -n "$sourced_ros" ] || step ros_wheels "$root/scripts/ros-wheels.txt"
   step python_libraries "$root/pyproject.toml"
   [ "${1:-}" != dev ] || step test_tools "$root/pyproject.toml"
+  [ "${1:-}" != mujoco ] || step walking_physics "$root/pyproject.toml"
   enter
   [ -n "$sourced_ros" ] ||
-    step ros_messages "$root"/interfaces/*/msg/* "$root/scripts/ros-wheels.txt"
+    step ros_messages "$root"/interfaces/*/*/* "$root/scripts/ros-wheels.txt"
   touch "$venv/stamps/finished"
   exec {lock}>&-
 }

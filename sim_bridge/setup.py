@@ -16,6 +16,7 @@ setup(
     entry_points={
         "console_scripts": [f"{node} = {NAME}.nodes.{node}:main" for node in ("bridge", "trainer")],
         "xnavdp.graphs": [f"train = {NAME}.graph:describe"],
+        "xnavdp.simulators": [f"mujoco = {NAME}.physics.simulator:MujocoSimulator"],
     },
     zip_safe=False,
 )

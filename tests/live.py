@@ -74,13 +74,14 @@ class Operator(Node):
 
     def until_ready(self):
         ready = {"planner": "ready for a goal", "tracker": "idle", "driver": "idle"}
-        self.until(lambda: all(self.says(node) == ready[node] for node in ready), START_LIMIT)
+        self.until(lambda: all(self.says(n).startswith(ready[n]) for n in ready), START_LIMIT)
         self.until(self.goals.get_subscription_count)
 
     def send(self, frame, x, y):
         """Returns once the planner has answered."""
         goal, number = PoseStamped(), self.statuses[-1]["goal"] if self.statuses else None
-        goal.header.frame_id, goal.pose.position.x, goal.pose.position.y = frame, x, y
+        goal.header.frame_id, goal.pose.position.x, goal.pose.position.y = frame, float(x), float(y)
+        goal.pose.orientation.w = 0.0  # any heading
         self.goals.publish(goal)
         self.until(lambda: self.statuses and self.statuses[-1]["goal"] != number)
 
@@ -102,17 +103,26 @@ def operating(namespace=""):
         rclpy.shutdown()
 
 
+def joining(operator, namespace):
+    """A second operator, spun with the first."""
+    other = Operator(namespace)
+    other.spinner.remove_node(other)
+    other.spinner = operator.spinner
+    other.spinner.add_node(other)
+    return other
+
+
 def set_off(operator, robot):
     sent = time.monotonic()
     operator.send(robot.base_frame, 0.0, 8.0)
-    operator.until(lambda: robot.commands and robot.commands[-1][0] > sent + 1)
+    operator.until(lambda: robot.commands and robot.commands[-1][0] > sent + 0.7)
     operator.until(lambda: any(robot.commands[-1][1:]))
 
 
 def seconds_to_stop(operator, robot):
     """From now to the first of the zero commands that the robot is left with."""
     since = time.monotonic()
-    operator.pause(1.5)
+    operator.pause(1.0)
     last_moving = max(i for i, (_, *velocity) in enumerate(robot.commands) if any(velocity))
     return robot.commands[last_moving + 1][0] - since
 

@@ -8,9 +8,10 @@ import array
 import io
 import math
 import time
+from contextlib import contextmanager
 
 import numpy as np
-from geometry_msgs.msg import Quaternion, TransformStamped, Twist, Vector3
+from geometry_msgs.msg import Quaternion, TransformStamped, Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 from PIL.Image import fromarray
 from rclpy.node import Node
@@ -19,6 +20,8 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Bool
 from tf2_msgs.msg import TFMessage
+
+from live import operating, started
 
 WIDTH, HEIGHT, FX, FY, CX, CY = 640, 480, 385.0, 380.0, 326.0, 235.0
 CAMERA_AT = (0.2, 0.08, 0.45)
@@ -54,7 +57,7 @@ class Body(Node):
 
     def __init__(self, encoding="16UC1"):
         super().__init__("stand_in")
-        self.encoding, self.camera_works = encoding, True
+        self.encoding, self.fault = encoding, ""
         self.x, self.y, self.yaw = START
         self.commands = []  # (time, speed, turn rate)
         self.least_gap = math.inf
@@ -98,7 +101,7 @@ class Body(Node):
             yield cos * dx + sin * dy, cos * dy - sin * dx, radius
 
     def _look(self):
-        if not self.camera_works:
+        if self.fault == "no depth":
             return
         stamp = self.get_clock().now().to_msg()
         dx, dy, dz = self._rays
@@ -109,6 +112,8 @@ class Body(Node):
                 a, b = dx**2 + dy**2, dx * x + dy * y
                 entry = (b - np.sqrt(b**2 - a * (x**2 + y**2 - radius**2))) / a
                 depth = np.where((entry > 0) & (entry < depth), entry, depth)
+        if self.fault == "invalid depth":
+            depth[:] = np.inf
         if self.encoding.startswith("16UC1"):
             pixels = np.where(depth < 10, depth * 1000, 0).astype("<u2")
         else:
@@ -153,5 +158,23 @@ class StandIn(Body):
         message.pose.pose.position.x, message.pose.pose.position.y = self.x, self.y
         message.pose.pose.orientation = base.transform.rotation
         message.twist.twist.linear.x, message.twist.twist.angular.z = speed, turn
-        self._odom.publish(message)
+        if self.fault == "NaN odometry":
+            message.pose.pose.position.x = math.nan
+        if self.fault != "no odometry":
+            self._odom.publish(message)
         self._tf.publish(TFMessage(transforms=[base]))
+
+
+UP = (
+    "xnavdp up dingo backend:=real rviz:=false odom:=/wheels/odom cmd_vel:=/base/cmd_vel "
+    "depth:=/d435/depth camera_info:=/d435/info"
+)
+
+
+@contextmanager
+def rig(encoding="16UC1", stamped=False):
+    with started(*UP.split(), f"stamped:={stamped}") as graph, operating() as operator:
+        robot = StandIn(encoding, TwistStamped if stamped else Twist)
+        operator.spinner.add_node(robot)
+        operator.until_ready()
+        yield operator, robot, graph

@@ -3,7 +3,7 @@ version: 1
 name: dingo
 driver: dingo
 embodiment: wheeled
-footprint: {length: 0.551, width: 0.517}
+footprint: {length: 0.551, width: 0.517, pivot: 0.099}
 height: 0.68 # to the top of the mast
 base_height: 0.014
 limits:

@@ -10,6 +10,7 @@ ARGUMENTS = {
     "preset": "default, or paper for the authors' constants",
     "settings": "A YAML file of constants that replace the preset's",
     "resume": "true continues the run in out, as it was set up",
-    "backend": "The simulator behind the bridge (builtin)",
+    "backend": "The simulator behind the bridge: builtin (default) or mujoco",
+    "locomotion": "For mujoco: the folder of walking policies",
     "namespace": "Default: training",
 }

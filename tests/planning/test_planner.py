@@ -1,13 +1,12 @@
 import math
 
-import numpy as np
 import pytest
 
 from xnavdp.geometry import STILL, Pose, Velocity, rigid
 from xnavdp.perception.frames import FrameTree
 from xnavdp.perception.grid import Grid
 from xnavdp.perception.odometry import Odometry
-from xnavdp.planning.goal_frames import place_goal
+from xnavdp.planning.goal_frames import GoalFrames, Place
 from xnavdp.planning.goals import Outcome
 from xnavdp.planning.planner import Planner
 from xnavdp.settings import PlannerSettings
@@ -97,11 +96,19 @@ def test_goals_are_placed_from_any_connected_frame():
     frames.set("odom", "base", rigid((0, 0, 0)))  # older than odometry's own pose, below
     frames.set("base", "bumper", rigid((0.5, 0, 0)))
 
-    def place(frame):
-        base = rigid((1, 1, 0), yaw=math.pi / 2)
-        return place_goal(np.array([2.0, 0, 0]), frame, frames, "odom", "base", base)
+    goals = GoalFrames(frames)
+    goals.follow("odom", "base", rigid((1, 1, 0), yaw=math.pi / 2))
 
-    assert place("odom") == ((2, 0), False)
-    assert place("map") == ((-8, 0), False)
-    assert place("bumper") == (pytest.approx((1, 3.5)), True)
+    def place(frame):
+        found = goals.in_odometry(Place(frame, (2.0, 0, 0), 0.5))
+        return found and (*found.position, found.heading)
+
+    assert place("odom") == pytest.approx((2, 0, 0.5))
+    assert place("map") == pytest.approx((-8, 0, 0.5))
+    assert place("bumper") == pytest.approx((1, 3.5, 0.5 + math.pi / 2))
+    assert goals.is_on_robot("bumper") and not goals.is_on_robot("map")
     assert place("moon") is place("") is None
+    goals.pin("moon", Pose(1, 0, math.pi / 2))
+    assert place("moon") == pytest.approx((2, 1, 0.5))
+    goals.pin("map", Pose())
+    assert place("map") == pytest.approx((-8, 0, 0.5)), "a localiser has the last word"

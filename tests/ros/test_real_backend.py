@@ -1,39 +1,21 @@
 """`backend:=real` against a stand-in robot, through the real multi-process graph."""
 
 import math
-import signal
 import time
-from contextlib import contextmanager
 
 import numpy as np
 import psutil
 import pytest
-from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Path
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
-from std_msgs.msg import Bool
 
-from live import kill_node, operating, seconds_to_stop, set_off, started
-from stand_in import MAP_TO_ODOM, START, StandIn, from_start
+from live import seconds_to_stop, set_off
+from stand_in import MAP_TO_ODOM, START, from_start, rig
 from xnavdp.geometry import arc_lengths
 from xnavdp.planning.plan import Plan
 from xnavdp.policy.weights import load_network, save_network
 from xnavdp.ros.messages import plan_message, read_plan
-
-UP = (
-    "xnavdp up dingo backend:=real rviz:=false odom:=/wheels/odom cmd_vel:=/base/cmd_vel "
-    "depth:=/d435/depth camera_info:=/d435/info"
-)
-
-
-@contextmanager
-def rig(encoding="16UC1", stamped=False):
-    with started(*UP.split(), f"stamped:={stamped}") as graph, operating() as operator:
-        robot = StandIn(encoding, TwistStamped if stamped else Twist)
-        operator.spinner.add_node(robot)
-        operator.until_ready()
-        yield operator, robot, graph
 
 
 @pytest.mark.parametrize(
@@ -59,68 +41,6 @@ def test_it_drives_a_foreign_robot_round_pillars_to_a_goal_in_another_frame(enco
     assert graph.returncode == 0
 
 
-def test_it_stops_when_told_when_blind_and_on_ctrl_c():
-    with rig() as (operator, robot, graph):
-        set_off(operator, robot)
-        operator.stops.publish(Bool(data=True))
-        assert seconds_to_stop(operator, robot) < 1.0
-        assert operator.statuses[-1]["reason"] == "stopped by the operator"
-
-        set_off(operator, robot)
-        operator.send("moon", 1.0, 0.0)
-        assert [status["outcome"] for status in operator.statuses[-2:]] == ["cancelled", "refused"]
-        assert "its frame 'moon'" in operator.statuses[-1]["reason"]
-        assert seconds_to_stop(operator, robot) < 0
-
-        set_off(operator, robot)
-        robot.camera_works = False
-        assert seconds_to_stop(operator, robot) < 1.0
-        assert operator.says("perception") == "no depth image on /d435/depth"
-        assert operator.until_ended() == "failed"
-        robot.camera_works = True
-        operator.until_ready()
-
-        set_off(operator, robot)
-        graph.send_signal(signal.SIGINT)
-        assert seconds_to_stop(operator, robot) < 1.0
-
-
-@pytest.mark.parametrize(
-    ("victim", "witness"), [("planner", "tracker"), ("tracker", "driver"), ("driver", "tracker")]
-)
-def test_it_stops_and_says_why_when_a_node_dies(victim, witness):
-    with rig() as (operator, robot, graph):
-        set_off(operator, robot)
-        kill_node(graph, victim)
-        assert seconds_to_stop(operator, robot) < 1.0
-        assert operator.says(witness) == f"stopped: the {victim} is silent"
-
-
-def test_the_estop_ends_the_goal_and_only_a_new_one_moves_the_robot():
-    with rig() as (operator, robot, _):
-        set_off(operator, robot)
-        robot.estop = True
-        assert seconds_to_stop(operator, robot) < 0.5
-        assert operator.says("driver") == "stopped: the e-stop is pressed"
-        operator.send("chassis", 3.0, 0.0)
-        ends = [(status["outcome"], status["reason"]) for status in operator.statuses[-2:]]
-        assert ends == [
-            ("cancelled", "the e-stop is pressed"),
-            ("refused", "the e-stop is pressed"),
-        ]
-
-        robot.estop, heard = False, len(robot.commands)
-        operator.until_ready()
-        operator.pause(1.0)
-        assert len(robot.commands) == heard
-
-        set_off(operator, robot)
-        robot.estop = None
-        assert operator.until_ended() == "failed"
-        assert operator.statuses[-1]["reason"] == "the e-stop's topic has fallen silent"
-        assert seconds_to_stop(operator, robot) < 0.5
-
-
 def test_parameters_are_described_and_killing_the_launcher_leaves_nothing_driving():
     with rig() as (operator, robot, graph):
         client = operator.create_client(DescribeParameters, "tracker/describe_parameters")
@@ -133,7 +53,7 @@ def test_parameters_are_described_and_killing_the_launcher_leaves_nothing_drivin
         set_off(operator, robot)
         nodes = psutil.Process(graph.pid).children()
         graph.kill()
-        assert seconds_to_stop(operator, robot) < 1.0
+        assert seconds_to_stop(operator, robot) < 0.5
         operator.until(lambda: not any(map(is_running, nodes)))
 
 

@@ -8,10 +8,10 @@ from xnavdp.files import validate
 from xnavdp.geometry import Pose
 from xnavdp.robots.description import Robot
 from xnavdp.ros.node import OK, Health, ReportingNode, run
+from xnavdp.settings import BackendSettings
 from xnavdp.sim.backends import make_simulator
 from xnavdp.sim.interface import Frame, Spawn
 from xnavdp_sim_bridge import tables
-from xnavdp_sim_bridge.graph import BridgeSettings
 from xnavdp_sim_bridge.link import BRIDGE, CLIENT, SILENCE, Letter, Link
 
 # Fast DDS drops what overflows its 512 KiB of shared memory, and is slow to send it again.
@@ -21,7 +21,8 @@ PAGE_BYTES = 400_000
 class BridgeNode(ReportingNode):
     def __init__(self) -> None:
         super().__init__("bridge")
-        self._simulator = make_simulator(self.declare(BridgeSettings).backend)
+        settings = self.declare(BackendSettings)
+        self._simulator = make_simulator(settings.backend, settings.locomotion)
         self._frames: list[Frame] = []
         self._link = Link(self, BRIDGE, CLIENT, self._answer)
         self.create_timer(0.5, self._watch_client, clock=self.steady_clock)

@@ -11,7 +11,7 @@ from typing import Any
 from xnavdp.errors import REFUSED, Refusal
 from xnavdp.ros.arguments import ARGUMENTS
 
-NOT_BUILT = ("report", "replay", "doctor")
+NOT_BUILT = ("report", "replay")
 INTERRUPTED = 130
 
 
@@ -64,6 +64,12 @@ def _parser() -> argparse.ArgumentParser:
     option("arguments", nargs="*", metavar="name:=value", help="see the list below")
     option("--dry-run", action="store_true", help="print the graph as JSON and start nothing")
 
+    option = command("doctor", _doctor)
+    option("robot", help=robots)
+    option(
+        "arguments", nargs="*", metavar="name:=value", help="as for `xnavdp up`; backend is real"
+    )
+
     option = command("eval", _eval)
     option("--robot", default="dingo", help=f"{robots} (dingo)")
     option("--scene", default="generated", help="generated (default) or a map's YAML file")
@@ -71,10 +77,10 @@ def _parser() -> argparse.ArgumentParser:
     option("--seed", default="0", help="picks the scenes, starts, goals and noise (0)")
     option("--json", type=Path, help="write the full report here")
     option("--policy", default="compact", help=policies)
-    option("--backend", default="builtin", help="the simulator (builtin)")
+    _backend_options(option)
     option("--no-route", action="store_true", help="no effect: there is no route memory yet")
     option("--no-guard", action="store_true", help="switch the guard off")
-    option("--any-mount", action="store_true", help="let the authors' network use any camera")
+    option("--any-mount", action="store_true", help="accept a camera the policy is not made for")
     _full_options(option)
 
     option = command("pretrain", _pretrain)
@@ -93,7 +99,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--seed", help="(0)")
     option("--preset", help="default, or paper for the authors' constants")
     option("--settings", type=Path, help="a YAML file of constants that replace the preset's")
-    option("--backend", default="builtin", help="the simulator (builtin)")
+    _backend_options(option)
     option("--resume", action="store_true", help="continue the run in --out, as it was set up")
 
     option = command("export", _export)
@@ -112,6 +118,11 @@ def _parser() -> argparse.ArgumentParser:
     option("--json", type=Path, help="write the table here")
     option("--only-full", action="store_true", help="time nothing but the authors' network")
     return parser
+
+
+def _backend_options(option: Callable[..., Any]) -> None:
+    option("--backend", default="builtin", help="the simulator: builtin (default) or mujoco")
+    option("--locomotion", default="", help="for mujoco: the folder of walking policies")
 
 
 def _full_options(option: Callable[..., Any]) -> None:
@@ -135,17 +146,33 @@ def _up(options: argparse.Namespace) -> int:
     """Start the graph of `ros2 launch xnavdp ROBOT.launch.py`."""
     from xnavdp.ros import graph, processes
 
+    described = graph.describe_named(options.robot, _launch_arguments(options))
+    if options.dry_run:
+        print(json.dumps(vars(described), indent=2))
+        return 0
+    return processes.up(described)
+
+
+def _doctor(options: argparse.Namespace) -> int:
+    """Check a live robot's topics, and move nothing."""
+    from xnavdp.ros import graph, processes
+
+    given = {"robot": options.robot, "backend": "real", **_launch_arguments(options)}
+    described = graph.describe(given | {"rviz": "false"})
+    processes.require_ros()
+    from xnavdp.ros.doctor import doctor
+
+    return doctor(described)
+
+
+def _launch_arguments(options: argparse.Namespace) -> dict[str, str]:
     given = {}
     for argument in options.arguments:
         name, assignment, value = argument.partition(":=")
         if not assignment:
             raise Refusal(f"launch argument '{argument}' must have the form name:=value")
         given[name] = value
-    described = graph.describe_named(options.robot, given)
-    if options.dry_run:
-        print(json.dumps(vars(described), indent=2))
-        return 0
-    return processes.up(described)
+    return given
 
 
 def _eval(options: argparse.Namespace) -> int:
@@ -155,9 +182,8 @@ def _eval(options: argparse.Namespace) -> int:
 
     if Path(options.episodes).is_file() and not options.episodes.isdigit():
         raise Refusal("--episodes: start-goal files are not built yet; give a number")
-    values = {
-        name: getattr(options, name) for name in ("robot", "scene", "episodes", "seed", "backend")
-    }
+    names = ("robot", "scene", "episodes", "seed", "backend", "locomotion")
+    values = {name: getattr(options, name) for name in names}
     planner = _given(options, "policy", "precision", "conventions", "any_mount")
     values |= {"planner": planner, "tracker": {"guard": not options.no_guard}}
     evaluation = validate(Evaluation, values, "options")
@@ -186,7 +212,7 @@ def _train(options: argparse.Namespace) -> int:
     from xnavdp.training.gqrm.run import train
 
     asked = validate(Options, _given(options, *Options.model_fields), "options")
-    train(asked, make_simulator(options.backend))
+    train(asked, make_simulator(options.backend, options.locomotion))
     return 0
 
 

@@ -31,12 +31,12 @@ class Pose(NamedTuple):
     def to_world(self, points: Array) -> Array:
         return points @ self._rotation().T + self.xy
 
-    def advanced(self, distance: float, turn: float) -> "Pose":
-        """Where a unicycle ends after a short arc."""
-        heading = self.yaw + turn / 2
+    def advanced(self, distance: float, turn: float, aside: float = 0.0) -> "Pose":
+        """Where a robot ends after a short arc, during which it also slid `aside` to its left."""
+        cos, sin = math.cos(self.yaw + turn / 2), math.sin(self.yaw + turn / 2)
         return Pose(
-            self.x + distance * math.cos(heading),
-            self.y + distance * math.sin(heading),
+            self.x + distance * cos - aside * sin,
+            self.y + distance * sin + aside * cos,
             wrap(self.yaw + turn),
         )
 
@@ -68,6 +68,12 @@ def rigid(
             [0.0, 0.0, 0.0, 1.0],
         ]
     )
+
+
+def flattened(transform: Array) -> Pose:
+    """A 4x4 transform, seen from above."""
+    x, y = transform[:2, 3].tolist()
+    return Pose(x, y, math.atan2(transform[1, 0], transform[0, 0]))
 
 
 def arc_lengths(path: Array) -> Array:

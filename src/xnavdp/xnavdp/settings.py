@@ -9,7 +9,7 @@ from xnavdp.robots.description import Robot, load_robot
 
 REAL = "real"
 DEFAULT_MAX_SPEED = 0.5
-SENSOR_TIMEOUT = 0.4
+SENSOR_TIMEOUT = 0.35  # leaves time to have the command at zero within 0.5 s
 FULL_MAX_PLAN_AGE = 8.0  # on a laptop its plans take seconds, and each must last until the next
 
 
@@ -21,11 +21,15 @@ class RobotSettings(Model):
         return load_robot(self.robot).limited_to(self.max_speed)
 
 
-class PerceptionSettings(Model):
+class MountSettings(Model):
+    any_mount: bool = Field(False, description="Accept a camera that the policy is not made for")
+
+
+class PerceptionSettings(MountSettings):
     max_rate: float = Field(15.0, ge=5, le=100, description="Most depth frames used per second")
 
 
-class FullSettings(Model):
+class FullSettings(MountSettings):
     """These concern the authors' checkpoints alone."""
 
     precision: Literal["auto", "exact"] = Field(
@@ -34,7 +38,6 @@ class FullSettings(Model):
     conventions: Literal["auto", "deployment", "training"] = Field(
         "auto", description="Whose inputs and smoothing; auto is deployment, or as post-trained"
     )
-    any_mount: bool = Field(False, description="Accept a camera far from those it learnt with")
 
 
 class PlannerSettings(FullSettings):
@@ -43,10 +46,15 @@ class PlannerSettings(FullSettings):
     candidates: int = Field(0, ge=0, le=256, description="Paths per plan; 0 is the policy's own")
     rtc: bool = Field(True, description="Guide each plan towards the last")
     goal_tolerance: float = Field(0.25, ge=0.1, le=5, description="Metres that count as arrived")
+    heading_tolerance: float = Field(
+        0.25, ge=0.05, le=3.2, description="Radians that count as facing; 3.2 for any heading"
+    )
     max_goal_distance: float = Field(500.0, gt=0, description="Farther goals are refused (m)")
     patience: float = Field(
         120.0, ge=1, description="Seconds without getting any closer before a goal fails"
     )
+    explore_time: float = Field(300.0, ge=1, description="Seconds after which exploring ends")
+    nav2: bool = Field(True, description="Serve Nav2's actions and answer its lifecycle queries")
 
 
 class TrackerSettings(Model):
@@ -77,8 +85,12 @@ class DriverSettings(BaseSettings):
     )
 
 
-class SimulatorSettings(Model):
+class BackendSettings(Model):
     backend: str = Field("builtin", description="Which simulator runs")
+    locomotion: str = Field("", description="The folder of walking policies, for mujoco")
+
+
+class SimulatorSettings(BackendSettings):
     scene: str = Field("demo", description="demo, generated, or a map_server YAML file")
     seed: int = Field(0, ge=0, description="Picks the generated scene, the start and the noise")
     stamped: bool = Field(False, description="Expect TwistStamped in place of Twist")

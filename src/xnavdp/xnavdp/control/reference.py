@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-from xnavdp.geometry import Array, Pose, Velocity, arc_lengths, distance_along
+from xnavdp.geometry import Array, Pose, Velocity, arc_lengths, distance_along, wrap
 from xnavdp.planning.plan import Plan
 from xnavdp.robots.description import Limits
 
@@ -21,6 +21,8 @@ def reference(plan: Plan, pose: Pose, velocity: Velocity, limits: Limits) -> Arr
 
     It starts at the path's nearest place, so a plan is followed correctly whatever its age.
     """
+    if plan.heading is not None:
+        return _turn(wrap(plan.heading - pose.yaw), limits)
     path = pose.to_local(plan.points)
     along = arc_lengths(path)
     done = distance_along(path, np.zeros(2))
@@ -29,6 +31,13 @@ def reference(plan: Plan, pose: Pose, velocity: Velocity, limits: Limits) -> Arr
     top_speed = -limits.reverse_speed if plan.reverse else limits.speed
     rates = (top_speed, 0.9 * limits.turn_rate, 0.6 * limits.acceleration)
     return _timed(path[:, 0], path[:, 1], along, done, velocity.forward, velocity.turn, *rates)
+
+
+def _turn(angle: float, limits: Limits) -> Array:
+    rows = np.zeros((STEPS, 4))
+    reach = 0.8 * limits.turn_rate * STEP_TIME * np.arange(1, STEPS + 1)
+    rows[:, 2] = np.clip(angle, -reach, reach)
+    return rows
 
 
 @njit(cache=True)

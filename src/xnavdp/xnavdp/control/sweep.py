@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from xnavdp.geometry import Array, Pose, Velocity
+from xnavdp.geometry import STILL, Array, Pose, Velocity
 from xnavdp.perception.grid import BLANK, CELL, FREE, HIDDEN, UNSEEN, Grid
 from xnavdp.robots.description import Robot
 
 REACTION_TIME = 0.2
 _STEP = 0.04
+_FIDGET = 0.02
 _UNSEEN_INSET = 0.03  # so that backing up along its own track does not graze the unseen
 
 
@@ -35,13 +36,16 @@ class Surroundings:
         points, values = _gather(grid.cells, x, y, pose.yaw, reach)
         self._blocked, self._hidden = points[values >= BLANK], points[values == HIDDEN]
         self._unseen = points[values < BLANK]
-        self.gap = _gap(self._blocked, 0.0, 0.0, 0.0, *self._half_size)
-        self.hidden_gap = _gap(self._hidden, 0.0, 0.0, 0.0, *self._half_size)
+        # A walker's body never quite rests; what it would close anyway is no command's fault.
+        self.gap, self.hidden_gap = (
+            max(braked, _gap(cells, 0.0, 0.0, 0.0, *self._half_size) - _FIDGET)
+            for braked, cells in zip(self.sweep(STILL), (self._blocked, self._hidden), strict=False)
+        )
 
     def sweep(self, command: Velocity, hold: float = REACTION_TIME) -> Sweep:
         robot = self._robot
         response = (robot.lag, robot.limits.acceleration, robot.limits.turn_acceleration)
-        poses = _roll_out(*self._velocity, *command, hold, *response)
+        poses = _roll_out(*self._velocity, *command, hold, *response, robot.footprint.pivot)
         cells = (self._blocked, self._hidden, self._unseen)
         return Sweep(*_inspect(poses, *cells, command.forward, *self._half_size))
 
@@ -77,10 +81,11 @@ def _roll_out(
     lag: float,
     acceleration: float,
     turn_acceleration: float,
+    pivot: float,
 ) -> Array:
     gain = 1 - math.exp(-_STEP / max(lag, 1e-6))
-    x = y = yaw = 0.0
-    poses = [(x, y, yaw)]
+    x, y, yaw = pivot, 0.0, 0.0
+    poses = [(0.0, 0.0, 0.0)]
     while len(poses) * _STEP <= hold or (abs(speed) + abs(turn) > 0.02 and len(poses) < 2000):
         if len(poses) * _STEP > hold:
             wanted_speed = wanted_turn = 0.0
@@ -89,7 +94,7 @@ def _roll_out(
         turn += min(max(gain * (wanted_turn - turn), -most_turn), most_turn)
         yaw += turn * _STEP
         x, y = x + speed * _STEP * math.cos(yaw), y + speed * _STEP * math.sin(yaw)
-        poses.append((x, y, yaw))
+        poses.append((x - pivot * math.cos(yaw), y - pivot * math.sin(yaw), yaw))
     return np.array(poses)
 
 

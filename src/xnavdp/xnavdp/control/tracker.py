@@ -8,6 +8,7 @@ from xnavdp.control.guard import Command, Guard
 from xnavdp.control.mpc import Mpc
 from xnavdp.control.recovery import Recovery
 from xnavdp.control.reference import reference
+from xnavdp.control.retreat import Retreat
 from xnavdp.control.sweep import Surroundings
 from xnavdp.geometry import STILL, Array, Pose, Velocity
 from xnavdp.latest import Latest
@@ -18,6 +19,7 @@ from xnavdp.robots.description import Robot
 from xnavdp.settings import SENSOR_TIMEOUT, TrackerSettings
 
 MAX_FRAME_AGE = 0.8
+IGNORED_TIME = 3.0
 NO_PLAN = "no plan"
 INPUT_FAULTS = NO_ODOMETRY, NO_DEPTH, STALE_PLAN = (
     "no odometry",
@@ -39,7 +41,13 @@ class Tracker:
         self._plan: Plan | None = None
         self._planned_at = 0.0
         self._last = self._sent = STILL
-        self._recovery = Recovery(robot, self._guard)
+        self._ignored_for = 0.0
+        self._recovery, self._retreat = Recovery(robot, self._guard), Retreat()
+
+    @property
+    def is_ignored(self) -> bool:
+        """Whether the base has long stood still though told to move."""
+        return self._ignored_for > IGNORED_TIME
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, not while the robot moves."""
@@ -49,6 +57,7 @@ class Tracker:
     def add_odometry(self, odometry: Odometry, now: float) -> None:
         if jumped(self._odometry.get(now), odometry):
             self.set_plan(None, now)
+            self._retreat.forget()
         self._odometry.set(odometry, now)
 
     def add_grid(self, grid: Grid, now: float) -> None:
@@ -59,6 +68,7 @@ class Tracker:
         self._plan, self._planned_at = plan, now
         if plan is None:
             self._guard.renew_creep()
+            self._retreat.cancel()
 
     def step(self, now: float) -> Command:
         odometry, grid, plan = self._odometry.get(now), self._grid.get(now), self._plan
@@ -71,6 +81,12 @@ class Tracker:
         age = max(odometry.stamp - plan.stamp, abs(now - self._planned_at))
         if age > self._settings.max_plan_age:
             return self._halt(STALE_PLAN)
+        if self._settings.guard and (retreat := self._retreat.instead_of(plan, odometry.pose, now)):
+            command = self._follow(retreat, grid, odometry, now)
+            return Command(command.velocity, "stepping back to look again")
+        return self._follow(plan, grid, odometry, now)
+
+    def _follow(self, plan: Plan, grid: Grid, odometry: Odometry, now: float) -> Command:
         targets = reference(plan, odometry.pose, odometry.velocity, self._robot.limits)
         if targets is None:
             return self._halt("the plan is used up")
@@ -86,6 +102,8 @@ class Tracker:
         if command.velocity != wanted:
             self._last = command.velocity
         self._sent = command.velocity
+        self._ignored_for += self._period * (not _is_slight(command.velocity))
+        self._ignored_for *= _is_slight(odometry.velocity)
         return command
 
     def _guarded(
@@ -99,7 +117,7 @@ class Tracker:
                 self._guard.limit(manoeuvre[0], around, self._period).velocity, manoeuvre[1]
             )
         command = self._guard.limit(wanted, around, self._period)
-        if abs(velocity.forward) < 0.04 and abs(velocity.turn) < 0.15:
+        if _is_slight(velocity) or _is_slight(command.velocity):
             self._recovery.note_progress(bool(command.reason), around, pose, now, self._period)
         else:
             self._recovery.note_motion()
@@ -119,6 +137,11 @@ class Tracker:
 
     def _halt(self, reason: str) -> Command:
         self._last = self._sent = STILL
+        self._ignored_for = 0.0
         self._recovery.cancel()
         self._mpc.reset()
         return Command(STILL, reason)
+
+
+def _is_slight(velocity: Velocity) -> bool:
+    return abs(velocity.forward) < 0.04 and abs(velocity.turn) < 0.15

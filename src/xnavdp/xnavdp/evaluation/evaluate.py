@@ -9,23 +9,28 @@ from tqdm import tqdm
 
 from xnavdp.evaluation import lockstep, scoring
 from xnavdp.evaluation.suite import GENERATED, episode_of
-from xnavdp.files import Model
 from xnavdp.parallel import map_on_cores
 from xnavdp.policy.interface import Policy
 from xnavdp.policy.loading import load_policy
-from xnavdp.settings import DEFAULT_MAX_SPEED, PlannerSettings, RobotSettings, TrackerSettings
-from xnavdp.sim.backends import check_backend, make_simulator
+from xnavdp.settings import (
+    DEFAULT_MAX_SPEED,
+    BackendSettings,
+    PlannerSettings,
+    RobotSettings,
+    TrackerSettings,
+)
+from xnavdp.sim.backends import make_simulator
 from xnavdp.sim.generator import SUITE_VERSION, Split
+from xnavdp.sim.interface import Simulator, Spawn
 
 REPORT_VERSION = 1
 
 
-class Evaluation(Model):
+class Evaluation(BackendSettings):
     robot: str = "dingo"
     scene: str = GENERATED
     episodes: int = Field(300, ge=1, le=100_000)
     seed: int = Field(0, ge=0)
-    backend: str = "builtin"
     split: Split = Split.REPORT
     planner: PlannerSettings = PlannerSettings()
     tracker: TrackerSettings = TrackerSettings()
@@ -36,12 +41,17 @@ def _policy(settings: PlannerSettings) -> Policy:
     return load_policy(settings.policy, settings, threads=None)
 
 
+def _simulator(settings: BackendSettings) -> Simulator:
+    return make_simulator(settings.backend, settings.locomotion)
+
+
 def evaluate(evaluation: Evaluation) -> dict[str, Any]:
     # Anything wrong is refused here, before the workers start.
-    check_backend(evaluation.backend)
     robot = RobotSettings(robot=evaluation.robot).load()
     policy = _policy(evaluation.planner)
-    episode_of(evaluation.scene, robot, evaluation.split, evaluation.seed, 0)
+    lockstep.Stack(robot, policy, evaluation.planner)
+    scene, episode = episode_of(evaluation.scene, robot, evaluation.split, evaluation.seed, 0)
+    _simulator(evaluation).reset(0, Spawn(robot, scene, episode.start, 0))
 
     run, jobs = partial(run_numbered, evaluation), range(evaluation.episodes)
     if policy.sees_pictures:
@@ -59,7 +69,7 @@ def run_numbered(
     policy = policy or _policy(evaluation.planner)
     seed = evaluation.seed * 1_000_000 + index
     stack = lockstep.Stack(robot, policy, evaluation.planner, evaluation.tracker, seed)
-    return lockstep.run_episode(make_simulator(evaluation.backend), stack, scene, episode)[0]
+    return lockstep.run_episode(_simulator(evaluation), stack, scene, episode)[0]
 
 
 def report(evaluation: Evaluation, results: list[scoring.Result]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from xnavdp.control.tracker import Tracker
 from xnavdp.evaluation.episodes import Episode
-from xnavdp.evaluation.scoring import TIME_LIMIT, Result, arrival_fault
+from xnavdp.evaluation.scoring import FELL, TIME_LIMIT, Result, arrival_fault
 from xnavdp.geometry import STILL, Pose, Velocity
 from xnavdp.perception.memory import WORKING_WIDTH
 from xnavdp.perception.odometry import Odometry
@@ -98,7 +98,7 @@ def run_episode(
     stack.planner.set_goal((x, y), 0.0)
 
     trail, contact, frames = [state.pose], False, 0
-    while stack.planner.goal and state.odometry.stamp < TIME_LIMIT:
+    while stack.planner.goal and state.odometry.stamp < TIME_LIMIT and not state.fallen:
         frame = None
         if state.odometry.stamp >= frames / camera_rate - 1e-9:
             (frame,) = simulator.render(image_width(stack.policy), stack.policy.sees_pictures)
@@ -114,7 +114,7 @@ def run_episode(
         Outcome.ARRIVED: arrival_fault(scene, state, episode.goal, stack.robot.height),
         Outcome.ACTIVE: f"out of time after {TIME_LIMIT:g} s",
     }
-    fault = faults.get(status.outcome, status.reason)
+    fault = FELL if state.fallen else faults.get(status.outcome, status.reason)
     travelled = sum(math.dist(a[:2], b[:2]) for a, b in pairwise(trail))
     seconds = state.odometry.stamp
     reason = fault or "arrived"

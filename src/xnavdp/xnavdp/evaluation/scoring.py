@@ -14,6 +14,7 @@ from xnavdp.sim.scene import Scene
 TIME_LIMIT = 122.0
 ARRIVAL_DISTANCE = 0.5
 ARRIVAL_SPEED = 0.25
+FELL = "fell over"
 
 _Z95 = 1.959964
 
@@ -68,6 +69,7 @@ def summarise(results: Sequence[Result]) -> dict[str, Any]:
         "episodes": total,
         **{name: count / total for name, count in counts.items()},
         "spl": spl,
+        "falls": sum(result.reason == FELL for result in results),
         "intervals_95": {
             **{name: wilson_interval(count, total) for name, count in counts.items()},
             "spl": (max(spl - spread, 0.0), min(spl + spread, 1.0)),

@@ -31,6 +31,10 @@ class Intrinsics(NamedTuple):
             raise Refusal(f"{name} is not that of a calibrated camera of {width}x{height} pixels")
         return cls(width, height, fx, fy, cx, cy)
 
+    def half_turned(self) -> "Intrinsics":
+        """The camera whose picture is `image[::-1, ::-1]`."""
+        return self._replace(cx=self.width - 1 - self.cx, cy=self.height - 1 - self.cy)
+
     def strided(self, stride: int) -> "Intrinsics":
         """The camera whose picture is `image[::stride, ::stride]`."""
         return Intrinsics(

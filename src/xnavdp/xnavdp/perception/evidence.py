@@ -1,7 +1,8 @@
 """What one depth frame says about each cell of the memory.
 
 `camera` is the optical frame's 4x4 pose in the memory's frame, whose origin is the corner of
-cell [0, 0] on the floor. `lens` is (fx, fy, cx, cy). Depth 0 is a hole.
+cell [0, 0] on the floor. Depth 0 is a hole, and below 0 is the robot itself. Heights count from
+the `ground` of `trace_ground`.
 """
 
 import math
@@ -11,11 +12,11 @@ from numba import njit
 
 from xnavdp.geometry import Array
 from xnavdp.perception.grid import CELL
+from xnavdp.perception.ground import MAX_RANGE, Lens, floor_tolerance
 
-Lens = tuple[float, float, float, float]
-
-MAX_RANGE = 5.0
+DROP_RANGE = 3.5  # farther off, reflections in a polished floor pass for drops
 BLANK_RANGE = 3.0
+UNDER_VIEW = 0.3  # how much nearer something may reach whose top alone is seen
 BLANK_THICKNESS = 0.2
 BLANK_ROWS = 5
 HIDDEN_RANGE, HIDDEN_DEPTH = 3.5, 1.2
@@ -26,15 +27,9 @@ NEAR_SHADOW, FAR_SHADOW = 0.25, 0.07
 SAW_FLOOR = 1
 SAW_DROP = 2
 SAW_BLANK = 4  # the foot of a surface that returns no depth
-BLIND_TO_BLANK = 8  # under the view, and the lowest ray over it returned nothing
+BLIND_TO_BLANK = 8  # under the view, and the lowest ray found nothing, a drop or a low top
 LOOKED_OVER = 16  # under the view, and the lowest ray passed over it
 BEHIND_OBSTACLE = 32
-
-
-@njit(cache=True)
-def floor_tolerance(distance: float) -> float:
-    """How far from z = 0 the floor may appear, given depth noise and about 0.9 degrees of tilt."""
-    return 0.03 + 0.016 * distance
 
 
 @njit(cache=True)
@@ -52,11 +47,18 @@ def _starts_hole(depth: Array, row: int, column: int, min_columns: float) -> boo
     if depth[top : row + 1, column].any():
         return False
     left = right = column
-    while left > 0 and depth[top, left - 1] <= 0 and right - left < min_columns:
+    while left > 0 and depth[top, left - 1] == 0 and right - left < min_columns:
         left -= 1
-    while right < depth.shape[1] - 1 and depth[top, right + 1] <= 0 and right - left < min_columns:
+    while right < depth.shape[1] - 1 and depth[top, right + 1] == 0 and right - left < min_columns:
         right += 1
     return right - left >= min_columns
+
+
+@njit(cache=True)
+def _is_level(depth: Array, row: int, column: int, dz: float, dz_per_row: float) -> bool:
+    """Whether the pixel above lies at this one's height or lower, as on a box's top."""
+    here, above = depth[row, column], depth[max(row - 2, 0), column]
+    return above > 0 and above * (dz - 2 * dz_per_row) - here * dz < -here * dz_per_row
 
 
 @njit(cache=True)
@@ -64,6 +66,7 @@ def sight(
     depth: Array,
     lens: Lens,
     camera: Array,
+    ground: Array,
     height: float,
     turning_room: float,
     min_range: float,
@@ -77,7 +80,7 @@ def sight(
     `turning_room` of the camera nothing is flagged blank, so the robot can always look away.
     """
     fx, fy, cx, cy = lens
-    x0, y0, z0 = camera[0, 3], camera[1, 3], camera[2, 3]
+    x0, y0 = camera[0, 3], camera[1, 3]
     rows, columns = depth.shape
     for column in range(columns):
         right = (column - cx) / fx
@@ -89,15 +92,17 @@ def sight(
             dy = camera[1, 0] * right + camera[1, 1] * down + camera[1, 2]
             dz = camera[2, 0] * right + camera[2, 1] * down + camera[2, 2]
             spread = math.sqrt(dx * dx + dy * dy)
+            z0, dz = camera[2, 3] - ground[row, column, 0], dz - ground[row, column, 1] * spread
             to_floor = -z0 / dz if dz < -1e-6 else 1e9
             reading = depth[row, column]
             lowest = row == lowest_row
 
-            if reading <= 0 and lowest and to_floor < 1.1 * min_range:
-                lowest_row -= 1  # the floor here is too near for the camera, which is no hazard
+            # Neither the robot's body nor floor that is too near for the camera is a hazard.
+            if reading < 0 or (reading == 0 and lowest and to_floor < 1.1 * min_range):
+                lowest_row, last_flag = lowest_row - lowest, 0
                 continue
-            if reading <= 0:
-                near = to_floor * spread < BLANK_RANGE
+            if reading == 0:
+                near = 0 < to_floor * spread < BLANK_RANGE
                 shadow = fx * (NEAR_SHADOW if lowest else FAR_SHADOW)
                 if near and (lowest or last_flag) and _starts_hole(depth, row, column, shadow):
                     start = turning_room / max(spread, 0.2)
@@ -114,12 +119,23 @@ def sight(
             is_drop = z < -0.03 - tolerance
             # A ray that ends below the floor shows a gap where it crossed the floor's plane.
             reach = to_floor if is_drop else reading
-            if reach * spread > MAX_RANGE or z > height + 0.03:
+            if (
+                not 0 < reach * spread <= (DROP_RANGE if is_drop else MAX_RANGE)
+                or z > height + 0.03
+            ):
                 last_flag = 0
                 continue
             x, y = x0 + reach * dx, y0 + reach * dy
             if lowest and not is_drop:
                 _flag_line(flags, x0, y0, x, y, LOOKED_OVER)
+            is_top = (
+                lowest and z > tolerance and _is_level(depth, row, column, dz, camera[2, 1] / fy)
+            )
+            if is_top or (lowest and is_drop):
+                # Its near edge lies somewhere under the view.
+                start = 0.0 if is_drop else reach - UNDER_VIEW / spread
+                start = max(start, min(turning_room / spread, reach))
+                _flag_line(flags, x0 + start * dx, y0 + start * dy, x, y, BLIND_TO_BLANK)
             if z > tolerance:
                 if not has_hit and 0.2 < reach * spread < HIDDEN_RANGE:
                     end = reach + HIDDEN_DEPTH / spread
@@ -140,21 +156,33 @@ def sight(
 
 
 @njit(cache=True)
+def _in_camera(camera: Array, dx: float, dy: float, dz: float) -> tuple[float, float, float]:
+    return (
+        camera[0, 0] * dx + camera[1, 0] * dy + camera[2, 0] * dz,
+        camera[0, 1] * dx + camera[1, 1] * dy + camera[2, 1] * dz,
+        camera[0, 2] * dx + camera[1, 2] * dy + camera[2, 2] * dz,
+    )
+
+
+@njit(cache=True)
 def is_seen_through(
-    depth: Array, lens: Lens, camera: Array, x: float, y: float, low: float, high: float
+    depth: Array, lens: Lens, camera: Array, ground: Array, x: float, y: float, span: Array
 ) -> bool:
     """Whether some of an obstacle's height is in view, and all of that shows what lies behind."""
     fx, fy, cx, cy = lens
     rows, columns = depth.shape
+    dx, dy = x - camera[0, 3], y - camera[1, 3]
+    right, down, ahead = _in_camera(camera, dx, dy, -camera[2, 3])
+    row = min(max(round(fy * down / max(ahead, 0.1) + cy), 0), rows - 1)
+    column = min(max(round(fx * right / max(ahead, 0.1) + cx), 0), columns - 1)
+    foot = ground[row, column, 0] + ground[row, column, 1] * math.hypot(dx, dy) - camera[2, 3]
     seen = False
     for share in (0.2, 0.5, 0.8):
-        dx, dy = x - camera[0, 3], y - camera[1, 3]
-        dz = low + share * (high - low) - camera[2, 3]
-        ahead = camera[0, 2] * dx + camera[1, 2] * dy + camera[2, 2] * dz
+        right, down, ahead = _in_camera(
+            camera, dx, dy, foot + span[0] + share * (span[1] - span[0])
+        )
         if ahead < 0.35:
             continue
-        right = camera[0, 0] * dx + camera[1, 0] * dy + camera[2, 0] * dz
-        down = camera[0, 1] * dx + camera[1, 1] * dy + camera[2, 1] * dz
         column, row = round(fx * right / ahead + cx), round(fy * down / ahead + cy)
         # The whole cell must be in view: a thin leg may stand anywhere in it.
         half = int(np.ceil(0.6 * CELL * fx / ahead))

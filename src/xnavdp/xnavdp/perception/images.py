@@ -38,13 +38,18 @@ class RawImage(Protocol):
 
 def decode_depth(image: RawImage) -> Array:
     """float32 metres [height, width], with 0 wherever there is no reading."""
+    depth = depth_readings(image)
+    depth[~((depth > 0) & (depth < MAX_DEPTH))] = 0
+    return depth
+
+
+def depth_readings(image: RawImage) -> Array:
+    """In metres, however absurd."""
     if image.encoding not in _DEPTH:
         raise Refusal(f"depth encoding '{image.encoding}' is not one of {', '.join(_DEPTH)}")
     kind, scale = _DEPTH[image.encoding]
     samples = _samples(image, np.dtype((">" if image.is_bigendian else "<") + kind), 1)[..., 0]
-    depth = np.multiply(samples, scale, dtype=np.float32)
-    depth[~((depth > 0) & (depth < MAX_DEPTH))] = 0
-    return depth
+    return np.multiply(samples, scale, dtype=np.float32)
 
 
 def decode_color(image: RawImage) -> Array:

@@ -9,9 +9,11 @@ from xnavdp.errors import Refusal
 from xnavdp.geometry import Array
 from xnavdp.perception import evidence
 from xnavdp.perception.camera import Intrinsics
-from xnavdp.perception.evidence import Lens, is_seen_through, sight
+from xnavdp.perception.evidence import is_seen_through, sight
 from xnavdp.perception.grid import BLANK, CELL, DROP, FREE, HIDDEN, OBSTACLE, UNSEEN, Grid
+from xnavdp.perception.ground import MAX_RANGE, Lens, floor_level, floor_tolerance, trace_ground
 from xnavdp.perception.odometry import Odometry
+from xnavdp.perception.own_body import mask_own_body
 from xnavdp.robots.description import Robot
 
 SIZE = 400
@@ -22,12 +24,15 @@ WORKING_WIDTH = 160  # wider images are thinned to about this: 3 cm between rays
 # whether the cell has been hidden (1) or looked over (-1).
 _FLOOR, _OBSTACLE, _DROP, _BLANK, _HIDDEN = range(5)
 _BELIEVED, _CERTAIN = 2, 4
+_LOW, _NEAR = 0.1, 2.0
+_FILLS_VIEW = 0.9
 _EMPTY_SPAN = (np.inf, -np.inf)
 
 
 class LocalMemory:
     def __init__(self, robot: Robot) -> None:
         self._robot = robot
+        self._crouch = 0.0
         self._corner = np.zeros(2, np.int64)
         self._cells = np.empty((SIZE, SIZE), np.int8)
         self._belief = np.empty((SIZE, SIZE, 5), np.int8)
@@ -46,22 +51,36 @@ class LocalMemory:
         self._follow(odometry.pose.xy)
         origin = self._corner * CELL
         stride = max(intrinsics.width // WORKING_WIDTH, 1)
-        depth = np.ascontiguousarray(depth[::stride, ::stride], np.float32)
+        depth = np.array(depth[::stride, ::stride], np.float32, order="C")
         lens = intrinsics.strided(stride)[2:]
-        camera = odometry.base_transform(self._robot.base_height) @ mount
-        camera[:2, 3] -= origin
+        base = odometry.base_transform(self._robot.base_height)
+        base[:2, 3] -= origin
+        camera, body = base @ mount, self._robot.footprint
+        mask_own_body(depth, lens, mount, body.length / 2, body.width / 2, -base[2, 3])
+        if self._robot.embodiment != "wheeled":
+            self._crouch = floor_level(depth, lens, camera) or self._crouch
+            camera[2, 3] -= self._crouch
+        view = (depth, lens, camera, trace_ground(depth, lens, camera, base))
 
         hits, flags = np.zeros((2, SIZE, SIZE), np.int8)
-        body = self._robot.footprint
         turning_room = max(body.turning_radius + 0.15 - mount[0, 3], 0.0)
         # A camera mounted higher than the robot's file says still has to fit.
         height = max(self._robot.height, self._robot.base_height + mount[2, 3])
         min_range = self._robot.camera.min_range
-        sight(depth, lens, camera, height, turning_room, min_range, hits, self._span, flags)
-        _weigh(depth, lens, camera, hits, flags, self._span, self._belief, self._cells)
+        sight(*view, height, turning_room, min_range, hits, self._span, flags)
+        _weigh(*view, hits, flags, self._span, self._belief, self._cells)
         x, y = odometry.pose.xy - origin
         _tread(x, y, odometry.pose.yaw, body.length / 2, body.width / 2, self._belief, self._cells)
         return Grid(self._cells.copy(), (float(origin[0]), float(origin[1])), odometry.stamp)
+
+    def explains_blindness(self, lens: Intrinsics, mount: Array, odometry: Odometry) -> bool:
+        """Whether something remembered fills the view, so that an image of holes is no surprise."""
+        camera = odometry.base_transform(self._robot.base_height) @ mount
+        sides = (np.linspace(0.15, 0.85, 8) * lens.width - lens.cx) / lens.fx
+        rays = camera[:2, 2] + sides[:, None] * camera[:2, 0]
+        points = camera[:2, 3] + np.arange(0, _FILLS_VIEW, CELL / 2)[:, None, None] * rays
+        columns, rows = np.clip(points // CELL - self._corner, 0, SIZE - 1).astype(int).T
+        return bool((self._cells[rows, columns] >= BLANK).any(axis=1).all())
 
     def check_above_floor(self, mount: Array, odometry: Odometry) -> None:
         """The kernels do not check their indices; this keeps every ray inside the window."""
@@ -110,6 +129,7 @@ def _weigh(
     depth: Array,
     lens: Lens,
     camera: Array,
+    ground: Array,
     hits: Array,
     flags: Array,
     span: Array,
@@ -117,7 +137,7 @@ def _weigh(
     cells: Array,
 ) -> None:
     """Add one frame's sightings to the belief about each cell in range."""
-    reach = int(evidence.MAX_RANGE / CELL) + 2
+    reach = int(MAX_RANGE / CELL) + 2
     row, column = int(camera[1, 3] / CELL), int(camera[0, 3] / CELL)
     for i in range(row - reach, row + reach):
         for j in range(column - reach, column + reach):
@@ -127,12 +147,14 @@ def _weigh(
             x, y = (j + 0.5) * CELL, (i + 0.5) * CELL
             if hits[i, j]:
                 obstacle = min(obstacle + min(hits[i, j], _BELIEVED), _CERTAIN)
-            elif obstacle and is_seen_through(
-                depth, lens, camera, x, y, span[i, j, 0], span[i, j, 1]
-            ):
+            elif obstacle and is_seen_through(depth, lens, camera, ground, x, y, span[i, j]):
                 obstacle = max(obstacle - _BELIEVED, 0)
-                if not obstacle:
-                    span[i, j, 0], span[i, j, 1] = _EMPTY_SPAN
+            elif obstacle and flag & evidence.SAW_FLOOR:
+                # Too low to be seen through, yet high enough to have shown from this near.
+                distance = math.hypot(x - camera[0, 3], y - camera[1, 3])
+                obstacle -= distance < _NEAR and floor_tolerance(distance) < span[i, j, 1] < _LOW
+            if not obstacle:
+                span[i, j, 0], span[i, j, 1] = _EMPTY_SPAN
             belief[i, j, _OBSTACLE] = obstacle
 
             if flag & evidence.SAW_DROP:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from xnavdp.errors import Refusal
-from xnavdp.geometry import Array, Pose
+from xnavdp.geometry import Array, Pose, rigid
 from xnavdp.perception.camera import Intrinsics
+from xnavdp.perception.clocks import CameraClock
 from xnavdp.perception.grid import Grid
 from xnavdp.perception.memory import LocalMemory
 from xnavdp.perception.odometry import Odometry, OdometryHistory, jumped
@@ -22,6 +23,13 @@ class DepthFrame(NamedTuple):
     intrinsics: Intrinsics
     mount: Array  # the optical frame in the base frame
 
+    def upright(self) -> "DepthFrame":
+        """Cameras are often mounted upside down, and the memory reads images from the floor up."""
+        if self.mount[2, 1] <= 0:
+            return self
+        mount = self.mount @ rigid((0, 0, 0), yaw=np.pi)
+        return DepthFrame(self.stamp, self.depth[::-1, ::-1], self.intrinsics.half_turned(), mount)
+
 
 class Perception:
     def __init__(self, robot: Robot) -> None:
@@ -29,7 +37,7 @@ class Perception:
         self._memory = LocalMemory(robot)
         self._history = OdometryHistory()
         self._waiting: deque[DepthFrame] = deque(maxlen=8)
-        self.fault = ""
+        self.clock, self.fault = CameraClock(), ""
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, not while the robot moves."""
@@ -48,17 +56,29 @@ class Perception:
             self.forget()
             self._history = OdometryHistory()
         self._history.add(reading)
+        self.clock.note_odometry(reading.stamp)
         return self._absorb()
 
     def add_depth(self, frame: DepthFrame) -> Grid | None:
         """The memory, unless the frame is unusable or must wait for odometry."""
-        if np.count_nonzero(frame.depth[::4, ::4]) < MIN_VALID_SHARE * frame.depth[::4, ::4].size:
+        if self._is_blind(frame):
             self.fault = "the depth image is all holes"
             return None
+        self.clock.note_frame(frame.stamp)
+        frame = frame.upright()._replace(stamp=frame.stamp + self.clock.offset)
+        while self._waiting and self._waiting[-1].stamp > frame.stamp:
+            self._waiting.pop()
         if len(self._waiting) == self._waiting.maxlen:
             self._explain_unpaired(frame)
         self._waiting.append(frame)
         return self._absorb()
+
+    def _is_blind(self, frame: DepthFrame) -> bool:
+        """Face to face with a blank wall that it knows of, the robot must be able to turn away."""
+        sample, latest = frame.depth[::4, ::4], self._history.latest
+        if np.count_nonzero(sample) >= MIN_VALID_SHARE * sample.size:
+            return False
+        return not (latest and self._memory.explains_blindness(*frame[2:], latest))
 
     def _absorb(self) -> Grid | None:
         latest, frame = self._history.latest, None

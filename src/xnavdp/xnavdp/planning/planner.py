@@ -14,7 +14,8 @@ from xnavdp.latest import Latest
 from xnavdp.perception.grid import Grid
 from xnavdp.perception.odometry import Odometry, jumped
 from xnavdp.perception.pictures import Picture
-from xnavdp.planning.goals import GoalStatus, Outcome, Pursuit
+from xnavdp.planning.exploration import Exploration, by_novelty
+from xnavdp.planning.goals import NOWHERE, Errand, GoalStatus, Outcome, Pursuit
 from xnavdp.planning.plan import Plan
 from xnavdp.planning.sight import Camera, Sight, View, no_camera
 from xnavdp.planning.situation import Situation
@@ -24,6 +25,8 @@ from xnavdp.settings import SENSOR_TIMEOUT, PlannerSettings
 
 SETTLING_DISTANCE = 0.1  # this close, the last plan finishes the job
 
+REPLACED = "replaced by a new goal"
+JUMPED = "odometry jumped, so the goal's place is unknown"
 _NOT_FINITE = "the policy's path or score is not finite"
 
 
@@ -46,10 +49,17 @@ class Request(NamedTuple):
     agnostic: Array
     previous: Array | None
     rng: Generator
+    trail: Array | None = None  # where it has been, when exploring
+    turn_to: float | None = None
 
     def decide(self) -> Decision:
         situation = self.situation
+        if self.turn_to is not None:
+            turn = Plan(situation.grid.stamp, situation.pose.xy[None], heading=self.turn_to)
+            return Decision(turn, np.zeros((0, 25, 2)), np.zeros(0))
         paths, scores = self.policy.propose(situation, self.agnostic, self.previous, self.rng)
+        if self.trail is not None and np.isfinite(paths).all():
+            scores = by_novelty(situation, paths, self.trail)
         best = situation.plan_along(paths[scores.argmax()])
         return Decision(best, situation.pose.to_world(paths), scores)
 
@@ -64,21 +74,21 @@ class Planner:
         seed: int = 0,
         camera: Camera = no_camera,
     ) -> None:
-        self._policy, self._robot, self._settings = policy, robot, settings
+        self._policy, self._robot, self.settings = policy, robot, settings
         self._announce, self._camera, self._sight = announce, camera, Sight()
         self._check_mount(policy, robot.camera.mount)
         self._rng = np.random.default_rng(seed)
         self._odometry: Latest[Odometry] = Latest(SENSOR_TIMEOUT)
-        self._last_odometry: Odometry | None = None
+        self.last_odometry: Odometry | None = None
         self._grid: Latest[Grid] = Latest(SENSOR_TIMEOUT)
-        self._pursuit: Pursuit | None = None
+        self._errand: Errand | None = None
         self._previous: Plan | None = None
         self._goals_received = 0
         self._next_plan_at, self._awaiting = -math.inf, False
 
     @property
     def goal(self) -> GoalStatus | None:
-        return self._pursuit.goal if self._pursuit else None
+        return self._errand.goal if self._errand else None
 
     def warm_up(self) -> Decision:
         """Compile or load the kernels now, not while the robot moves."""
@@ -96,54 +106,72 @@ class Planner:
             self._policy = old
             raise Refusal(_NOT_FINITE)
 
+    def retune(self, settings: PlannerSettings) -> None:
+        self.settings = settings
+        if self._errand:
+            self._errand.settings = settings
+
+    def has_odometry(self, now: float) -> bool:
+        return self._odometry.get(now) is not None
+
     def missing_input(self, now: float) -> str:
-        if self._odometry.get(now) is None:
+        if not self.has_odometry(now):
             return "no odometry"
         return self._camera_fault() if self._grid.get(now) else "no usable depth"
 
-    def set_goal(self, position: tuple[float, float], now: float) -> None:
+    def goal_fault(self, position: tuple[float, float], heading: float | None, now: float) -> str:
         odometry = self._odometry.get(now)
-        if not np.isfinite(position).all():
-            return self.refuse_goal("the goal's position is not a finite number")
+        if not np.isfinite([*position, heading or 0.0]).all():
+            return "the goal's position or heading is not a finite number"
         if odometry is None:
-            return self.refuse_goal("no odometry")
-        distance, limit = math.dist(odometry.pose[:2], position), self._settings.max_goal_distance
+            return "no odometry"
+        distance, limit = math.dist(odometry.pose[:2], position), self.settings.max_goal_distance
         if distance > limit:
-            return self.refuse_goal(f"the goal is {distance:.4g} m away; the limit is {limit:g} m")
-        goal = self._replace_goal(position)
-        self._pursuit, self._next_plan_at = Pursuit(goal, self._settings, now), -math.inf
-        self._announce(goal)
+            return f"the goal is {distance:.4g} m away; the limit is {limit:g} m"
+        return ""
+
+    def set_goal(
+        self,
+        position: tuple[float, float],
+        now: float,
+        heading: float | None = None,
+        passing: bool = False,
+    ) -> None:
+        if fault := self.goal_fault(position, heading, now):
+            return self.refuse_goal(fault)
+        goal = GoalStatus(self._next_number(), position, heading=heading, passing=passing)
+        self._begin(Pursuit(goal, self.settings, now, self._robot.footprint.pivot))
+
+    def explore(self, now: float) -> None:
+        self._begin(Exploration(self._next_number(), self.settings, now))
 
     def refuse_goal(self, reason: str) -> None:
         """Whoever sent it no longer wants the running goal, so that ends too."""
-        goal = self._replace_goal((math.nan, math.nan))
-        self._announce(replace(goal, outcome=Outcome.REFUSED, reason=reason))
+        self._announce(GoalStatus(self._next_number(), NOWHERE, Outcome.REFUSED, reason))
 
-    def move_goal(self, position: tuple[float, float]) -> None:
+    def move_goal(self, position: tuple[float, float], heading: float | None) -> None:
         """Follow a localiser's correction of where the goal lies in the odometry frame."""
-        if self._pursuit:
-            self._pursuit.goal = replace(self._pursuit.goal, position=position)
+        if self._errand:
+            heading = None if self._errand.goal.heading is None else heading
+            self._errand.goal = replace(self._errand.goal, position=position, heading=heading)
 
     def end_goal(self, outcome: Outcome, reason: str) -> None:
-        if self._pursuit:
-            status = self._pursuit.ended(outcome, reason)
-            self._pursuit = self._previous = None
-            self._sight.forget()
-            self._announce(status)
+        if self._errand:
+            self._end(self._errand.ended(outcome, reason))
 
     def add_odometry(self, odometry: Odometry, now: float) -> None:
-        if jumped(self._last_odometry, odometry):
-            self.end_goal(Outcome.FAILED, "odometry jumped, so the goal's place is unknown")
-        self._last_odometry = odometry
+        if jumped(self.last_odometry, odometry):
+            self.end_goal(Outcome.FAILED, JUMPED)
+        self.last_odometry = odometry
         self._odometry.set(odometry, now)
         self._sight.add_odometry(odometry)
 
     def check_goal(self, now: float) -> None:
         """Call at 10 Hz or more, whether or not anything has arrived."""
-        if self._pursuit:
+        if self._errand:
             has_depth = self._grid.get(now) is not None
-            if status := self._pursuit.check(self._odometry.get(now), has_depth, now):
-                self.end_goal(status.outcome, status.reason)
+            if status := self._errand.check(self._odometry.get(now), has_depth, now):
+                self._end(status)
             elif fault := self._camera_fault():
                 self.end_goal(Outcome.FAILED, fault)
 
@@ -158,10 +186,12 @@ class Planner:
         There is no other until this one has been given to `accept`.
         """
         self._grid.set(grid, now)
-        odometry, period = self._odometry.get(now), 1 / self._settings.rate
-        if self.goal is None or odometry is None or now < self._next_plan_at - 0.1 * period:
+        errand, odometry, period = self._errand, self._odometry.get(now), 1 / self.settings.rate
+        if errand is None or odometry is None or now < self._next_plan_at - 0.1 * period:
             return None
-        if self._awaiting or math.dist(odometry.pose[:2], self.goal.position) < SETTLING_DISTANCE:
+        aim, turn_to = errand.aim(odometry.pose), errand.turn_to(odometry.pose)
+        settling = turn_to is None and math.dist(odometry.pose[:2], aim) < SETTLING_DISTANCE
+        if self._awaiting or settling:
             return None
         try:
             history = self._sight.add(self._view()) if self._policy.sees_pictures else ()
@@ -171,9 +201,13 @@ class Planner:
         self._next_plan_at = max(self._next_plan_at, now - period / 2) + period
         self._awaiting = True
         pose = history[-1].pose if history else odometry.pose
-        goal = pose.to_local(np.array(self.goal.position))
-        situation = Situation(self._robot, grid, pose, odometry.velocity, goal, history)
-        return self._request_for(situation, self._previous)
+        velocity, goal = odometry.velocity, pose.to_local(aim)
+        situation = Situation(self._robot, grid, pose, velocity, goal, history)
+        request = self._request_for(situation, self._previous)._replace(turn_to=turn_to)
+        if isinstance(errand, Exploration):
+            trail = np.array([*errand.trail, pose.xy])
+            return request._replace(agnostic=np.ones_like(request.agnostic), trail=trail)
+        return request
 
     def accept(self, request: Request, decision: Decision) -> Decision | None:
         """None if it must not be followed, as when its goal has ended in the meantime."""
@@ -183,17 +217,18 @@ class Planner:
         if not decision.is_finite:
             self.end_goal(Outcome.FAILED, _NOT_FINITE)
             return None
-        self._previous = decision.plan
+        self._previous = decision.plan if request.turn_to is None else None
         return decision
 
     def _request_for(self, situation: Situation, previous: Plan | None) -> Request:
-        agnostic = self._policy.agnostic(self._settings.candidates)
-        rtc = self._settings.rtc
+        agnostic = self._policy.agnostic(self.settings.candidates)
+        rtc = self.settings.rtc
         guide = situation.pose.to_local(previous.points) if previous and rtc else None
         return Request(self._goals_received, self._policy, situation, agnostic, guide, self._rng)
 
     def _view(self) -> View:
         view = self._camera()
+        self._sight.note_arrival(view.stamp)
         self._check_mount(self._policy, view.mount)
         return view
 
@@ -206,10 +241,19 @@ class Planner:
         return ""
 
     def _check_mount(self, policy: Policy, mount: Array) -> None:
-        if not self._settings.any_mount:
+        if not self.settings.any_mount:
             policy.check_mount(self._robot, mount)
 
-    def _replace_goal(self, position: tuple[float, float]) -> GoalStatus:
-        self.end_goal(Outcome.CANCELLED, "replaced by a new goal")
+    def _next_number(self) -> int:
+        self.end_goal(Outcome.CANCELLED, REPLACED)
         self._goals_received += 1
-        return GoalStatus(self._goals_received, position)
+        return self._goals_received
+
+    def _begin(self, errand: Errand) -> None:
+        self._errand, self._next_plan_at = errand, -math.inf
+        self._announce(errand.goal)
+
+    def _end(self, status: GoalStatus) -> None:
+        self._errand = self._previous = None
+        self._sight.forget()
+        self._announce(status)

@@ -18,9 +18,13 @@ _WORST_SHORTFALL = 50.0
 
 
 def by_geometry(situation: Situation, paths: Array) -> Array:
-    hidden = situation.pose.to_local(situation.grid.hidden_points)
-    cutting = corner_cutting(paths, hidden, situation.robot.footprint)
+    cutting = blind_cuts(situation, paths)
     return score(paths, within_horizon(situation.goal), situation.costmap, cutting)
+
+
+def blind_cuts(situation: Situation, paths: Array) -> Array:
+    hidden = situation.pose.to_local(situation.grid.hidden_points)
+    return corner_cutting(paths, hidden, situation.robot.footprint)
 
 
 def corner_cutting(paths: Array, hidden: Array, footprint: Footprint) -> Array:

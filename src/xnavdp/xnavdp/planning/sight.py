@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from xnavdp.errors import Refusal
 from xnavdp.geometry import Array
+from xnavdp.perception.clocks import CameraClock
 from xnavdp.perception.odometry import Odometry, OdometryHistory
 from xnavdp.perception.pictures import History, Picture, extended
 
@@ -26,20 +27,25 @@ def no_camera() -> View:
 
 class Sight:
     def __init__(self) -> None:
-        self._odometry = OdometryHistory()
+        self._odometry, self._clock = OdometryHistory(), CameraClock()
         self._history: History = ()
 
     def add_odometry(self, odometry: Odometry) -> None:
         self._odometry.add(odometry)
+        self._clock.note_odometry(odometry.stamp)
+
+    def note_arrival(self, stamp: float) -> None:
+        """Of each picture, used or not."""
+        self._clock.note_frame(stamp)
 
     def forget(self) -> None:
         self._history = ()
 
     def add(self, view: View) -> History:
-        latest = self._odometry.latest
-        just_ahead = latest and 0 < view.stamp - latest.stamp <= MAX_LEAD
-        if (odometry := latest if just_ahead else self._odometry.at(view.stamp)) is None:
+        latest, stamp = self._odometry.latest, view.stamp + self._clock.offset
+        just_ahead = latest and 0 < stamp - latest.stamp <= MAX_LEAD
+        if (odometry := latest if just_ahead else self._odometry.at(stamp)) is None:
             raise Refusal("no odometry for the moment of the colour image")
-        picture = Picture.of(view.stamp, odometry.pose, *view.images())
+        picture = Picture.of(stamp, odometry.pose, *view.images())
         self._history = extended(self._history, picture)
         return self._history

@@ -7,6 +7,8 @@ import torch
 from numpy.random import Generator
 
 from xnavdp.geometry import Array
+from xnavdp.perception.camera import Intrinsics
+from xnavdp.perception.coverage import check_coverage
 from xnavdp.planning import ranking
 from xnavdp.planning.situation import Situation
 from xnavdp.policy.compact import CompactNetwork
@@ -15,11 +17,15 @@ from xnavdp.policy.interface import Policy
 from xnavdp.policy.observation import batch_of, for_actor, for_critic
 from xnavdp.policy.paths import WAYPOINTS, landed, to_increments, to_paths
 from xnavdp.policy.rtc import fickleness, guidance_from
+from xnavdp.robots.description import Robot
 
 
 class CompactPolicy(Policy):
     def __init__(self, network: CompactNetwork) -> None:
         self._network = network
+
+    def check_mount(self, robot: Robot, transform: Array) -> None:
+        check_coverage(transform, robot.base_height, Intrinsics.of(robot.camera, 640))
 
     def propose(
         self, situation: Situation, agnostic: Array, previous: Array | None, rng: Generator
@@ -41,4 +47,6 @@ class CompactPolicy(Policy):
         increments = torch.from_numpy(to_increments(paths)).float()
         values = network.values(seen | batch_of([for_critic(situation)]), increments[None])
         price = 0.0 if previous is None else fickleness(paths, previous)
+        # The critic learnt with no guard, which does not let a blind corner be cut.
+        price += ranking.HIDDEN_PRICE * ranking.blind_cuts(situation, paths)
         return paths, values.amin(0)[0].numpy() - network.config.metre_value * price

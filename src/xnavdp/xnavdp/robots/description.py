@@ -21,10 +21,11 @@ class Footprint(Model):
 
     length: float = Field(ge=0.1, le=1.5)
     width: float = Field(ge=0.1, le=1.2)
+    pivot: float = Field(0.0, ge=-0.5, le=0.5)  # how far ahead of the centre it turns
 
     @property
     def turning_radius(self) -> float:
-        """What a turn on the spot sweeps."""
+        """What a turn about the centre sweeps."""
         return math.hypot(self.length, self.width) / 2
 
 

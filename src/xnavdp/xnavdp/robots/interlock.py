@@ -2,7 +2,12 @@
 
 import math
 
-ESTOP, CONTROLLER = OPERATOR_STOPS = "the e-stop is pressed", "the wireless controller was used"
+ESTOP, CONTROLLER, PAUSED = OPERATOR_STOPS = (
+    "the e-stop is pressed",
+    "the wireless controller was used",
+    "navigation is paused",
+)
+DRIVER_SILENT = "the driver is silent"
 HOLD = 1.0
 
 

@@ -2,7 +2,8 @@
 
 ARGUMENTS = {
     "robot": "A shipped robot's name, or a robot file",
-    "backend": "builtin (default), or real for a real robot",
+    "backend": "builtin (default), mujoco, or real for a real robot",
+    "locomotion": "For mujoco: the folder of walking policies",
     "scene": "demo (default), generated, or a map_server YAML file",
     "seed": "Picks the generated scene and the start (0)",
     "policy": "compact (default), compact-imitation, a path, or hf://OWNER/REPOSITORY/FILE",
@@ -12,6 +13,7 @@ ARGUMENTS = {
     "web": "Serve the browser view (default: when simulated without RViz)",
     "record": "Not built yet: record a bag to this folder",
     "max_speed": "Speed limit in m/s (0.5)",
+    "any_mount": "true accepts a camera that the policy is not made for (false)",
     "color": "Colour image topic (default: the robot file's)",
     "depth": "Depth image topic (default: the robot file's)",
     "camera_info": "The depth camera's CameraInfo topic (default: the robot file's)",

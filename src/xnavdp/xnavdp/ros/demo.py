@@ -130,8 +130,7 @@ def _pursue_goal(client: _Client, processes: Processes) -> None:
         meter.cpu_percent()
     del run.stamps[:-1]
     sent = time.monotonic()
-    goal = messages.pose_message(Pose(*DEMO_GOAL))
-    client.goals.publish(PoseStamped(header=messages.header(0, MAP), pose=goal))
+    client.goals.publish(messages.goal_message(messages.header(0, MAP), *DEMO_GOAL))
     client.wait(
         lambda: run.status is not None and run.status.outcome is not Outcome.ACTIVE,
         TIME_LIMIT,

@@ -38,6 +38,7 @@ class Arguments(Model):
 
     robot: str
     backend: str = "builtin"
+    locomotion: str | None = None
     scene: str | None = None
     seed: int | None = None
     policy: str | None = None
@@ -47,6 +48,7 @@ class Arguments(Model):
     web: bool | None = None
     record: str | None = None
     max_speed: float | None = None
+    any_mount: bool | None = None
     color: str | None = None
     depth: str | None = None
     camera_info: str | None = None
@@ -130,7 +132,7 @@ def _check_available(arguments: Arguments, robot: Robot) -> None:
     if arguments.record:
         raise Refusal("record: recording is not built yet; use `ros2 bag record`")
     if arguments.backend != REAL:
-        check_backend(arguments.backend, also=REAL)
+        check_backend(arguments.backend, arguments.locomotion or "", also=REAL)
     elif robot.driver == "unitree":
         robot.unitree_settings()
         if not (find_spec("unitree_api") and find_spec("unitree_go")):
@@ -175,4 +177,6 @@ def _parameters(arguments: Arguments, namespace: str, simulated: bool) -> dict[s
     policy = parameters["planner"].get("policy", settings.PlannerSettings().policy)
     if is_full(locate_policy(policy)):
         parameters["tracker"].setdefault("max_plan_age", settings.FULL_MAX_PLAN_AGE)
+        # The planner holds the camera to that network's own mounts.
+        parameters["perception"].setdefault("any_mount", True)
     return parameters

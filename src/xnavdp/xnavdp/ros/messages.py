@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Point, PoseStamped, Quaternion, TransformStamped, Twist, Vector3
+from geometry_msgs.msg import (
+    Point,
+    PoseStamped,
+    PoseWithCovarianceStamped,
+    Quaternion,
+    TransformStamped,
+    Twist,
+    Vector3,
+)
 from geometry_msgs.msg import Pose as PoseMessage
 from nav_msgs.msg import OccupancyGrid, Path
 from nav_msgs.msg import Odometry as OdometryMessage
@@ -21,6 +29,7 @@ from xnavdp.perception.camera import Intrinsics
 from xnavdp.perception.grid import CELL, Grid
 from xnavdp.perception.images import RawImage
 from xnavdp.perception.odometry import Odometry
+from xnavdp.planning.goal_frames import Place
 from xnavdp.planning.goals import GoalStatus, Outcome
 from xnavdp.planning.plan import Plan
 
@@ -58,6 +67,26 @@ def pose_message(pose: Pose) -> PoseMessage:
 
 def read_pose(message: PoseMessage) -> Pose:
     return Pose(message.position.x, message.position.y, angles(message.orientation)[2])
+
+
+def finite_pose(message: PoseWithCovarianceStamped) -> Pose | None:
+    pose = read_pose(message.pose.pose)
+    return pose if all(abs(value) < 1e9 for value in pose) else None
+
+
+def goal_message(stamped: Header, x: float, y: float) -> PoseStamped:
+    """For any heading."""
+    return PoseStamped(
+        header=stamped, pose=PoseMessage(position=point(x, y), orientation=Quaternion(w=0.0))
+    )
+
+
+def read_place(goal: PoseStamped) -> Place:
+    """Its stamp is ignored: RViz may give wall time, or zero. A zero quaternion is any heading."""
+    at, turn = goal.pose.position, goal.pose.orientation
+    x, y, z, w = turn.x, turn.y, turn.z, turn.w
+    heading = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+    return Place(goal.header.frame_id, (at.x, at.y, at.z), heading if any((x, y, z, w)) else None)
 
 
 def transform_message(parent: Header, child: str, transform: Array) -> TransformStamped:
@@ -161,8 +190,11 @@ def read_grid(message: OccupancyGrid) -> Grid:
 def plan_message(plan: Plan, frame: str) -> Path:
     """As in Nav2, poses that face against the path's direction mean reversing."""
     stamped = header(plan.stamp, frame)
-    dx, dy = (np.gradient(plan.points, axis=0) * (-1 if plan.reverse else 1)).T
-    poses = np.column_stack([plan.points, np.arctan2(dy, dx)])
+    if plan.heading is None:
+        dx, dy = (np.gradient(plan.points, axis=0) * (-1 if plan.reverse else 1)).T
+        poses = np.column_stack([plan.points, np.arctan2(dy, dx)])
+    else:
+        poses = np.column_stack([plan.points, [plan.heading]])
     return Path(
         header=stamped,
         poses=[PoseStamped(header=stamped, pose=pose_message(Pose(*pose))) for pose in poses],
@@ -172,8 +204,10 @@ def plan_message(plan: Plan, frame: str) -> Path:
 def read_plan(message: Path) -> Plan | None:
     """None, which means stop, for an empty path or one that is not finite."""
     poses = np.array([read_pose(stamped.pose) for stamped in message.poses])
-    if len(poses) < 2 or not np.isfinite(poses).all():
+    if not (len(poses) and np.isfinite(poses).all()):
         return None
+    if len(poses) == 1:
+        return Plan(seconds(message.header.stamp), poses[:, :2].copy(), heading=float(poses[0, 2]))
     dx, dy = np.diff(poses[:, :2], axis=0).T
     ahead = dx @ np.cos(poses[:-1, 2]) + dy @ np.sin(poses[:-1, 2])
     return Plan(seconds(message.header.stamp), poses[:, :2].copy(), reverse=bool(ahead < 0))

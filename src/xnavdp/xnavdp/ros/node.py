@@ -4,7 +4,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from xnavdp.errors import REFUSED, Refusal
@@ -56,14 +57,14 @@ class ReportingNode(Node):
     def shut_down(self) -> None:
         """Runs while messages can still be sent."""
 
-    def declare(self, settings: type[AnyModel], writable: str = "") -> AnyModel:
-        """Declare a model's fields as parameters, read-only but for one, and validate them."""
+    def declare(self, settings: type[AnyModel], writable: Sequence[str] = ()) -> AnyModel:
+        """Declare a model's fields as parameters, read-only but for some, and validate them."""
         values, defaults = {}, settings().model_dump(mode="json")
         for name, field in settings.model_fields.items():
             descriptor = ParameterDescriptor(
                 description=field.description,
                 additional_constraints=", ".join(map(repr, field.metadata)),
-                read_only=name != writable,
+                read_only=name not in writable,
                 dynamic_typing=True,  # so that `1` will do for `1.0`; the model checks the type
             )
             values[name] = self.declare_parameter(name, defaults[name], descriptor).value
@@ -82,6 +83,9 @@ class ReportingNode(Node):
             self.get_logger().warning(text)
             self._logged = text
         self._reported, self._reported_at = health, now
+        self.report(level, text)
+
+    def report(self, level: bytes, text: str) -> None:
         name = self.get_fully_qualified_name()
         status = DiagnosticStatus(level=level, name=name, message=text, hardware_id=self.hardware)
         report = DiagnosticArray(status=[status])
@@ -96,6 +100,7 @@ class StackNode(ReportingNode):
         super().__init__(name)
         self.robot = self.declare(RobotSettings).load()
         self.hardware, self.odom_frame, self.base_frame = self.robot.name, "odom", "base_link"
+        self.odometry_fault = ""
         simulated = self.get_parameter("use_sim_time").value
         # Time-outs must not stretch when the wall clock is set.
         self._timeout_clock = self.get_clock() if simulated else self.steady_clock
@@ -103,8 +108,15 @@ class StackNode(ReportingNode):
     def now(self) -> float:
         return self._timeout_clock.now().nanoseconds * 1e-9
 
+    def header(self, frame: str) -> Header:
+        return Header(stamp=self.get_clock().now().to_msg(), frame_id=frame)
+
     def every(self, period: float, callback: Callable[[], None]) -> None:
         self.create_timer(period, callback, clock=self._timeout_clock)
+
+    def stamp_if_unstamped(self, header: Header) -> None:
+        if not (header.stamp.sec or header.stamp.nanosec):
+            header.stamp = self.get_clock().now().to_msg()
 
     def follow_odometry(self, callback: Callable[[Odometry], None], depth: int = 1) -> None:
         """Readings that are not finite are dropped, so odometry goes stale and the robot stops."""
@@ -112,7 +124,10 @@ class StackNode(ReportingNode):
         def receive(message: OdometryMessage) -> None:
             self.odom_frame = message.header.frame_id or self.odom_frame
             self.base_frame = message.child_frame_id or self.base_frame
-            if odometry := messages.read_odometry(message):
+            self.stamp_if_unstamped(message.header)
+            odometry = messages.read_odometry(message)
+            self.odometry_fault = "" if odometry else "odometry is not a number"
+            if odometry:
                 callback(odometry)
 
         qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -141,7 +156,7 @@ class StackNode(ReportingNode):
 
         def match() -> None:
             publishers = self.get_publishers_info_by_topic(self.resolve_topic_name(topic))
-            if not publishers:
+            if not any(info.topic_type.endswith(kind.__name__) for info in publishers):
                 return
             qos = QoSProfile(depth=1)
             qos.reliability = max(info.qos_profile.reliability for info in publishers)
@@ -156,20 +171,25 @@ class StackNode(ReportingNode):
         self.create_timer(0.5, match, clock=self.steady_clock)
 
 
-def run(make_node: Callable[[], AnyNode], work: Callable[[AnyNode], None] | None = None) -> int:
+def run(
+    make_node: Callable[[], AnyNode],
+    work: Callable[[AnyNode], None] | None = None,
+    arguments: list[str] | None = None,
+) -> int:
     """Spin until Ctrl-C; with `work`, spin in a thread until that returns or is interrupted.
 
     rclpy's own signal handler would close the context before a stop can be sent.
     """
     ending = threading.Event()
     _on_ending_signal(lambda *_: ending.set())
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     try:
         with ExitStack() as at_end:
             at_end.callback(rclpy.shutdown)
             node = make_node()
             at_end.callback(node.destroy_node)
             at_end.callback(node.shut_down)
+            at_end.callback(node.report, DiagnosticStatus.STALE, "shut down")
             if work is None:
                 _spin(node, ending)
             elif not ending.is_set():

@@ -34,12 +34,12 @@ def require_ros() -> None:
 def running(graph: Graph) -> Iterator[Processes]:
     require_ros()
     commands = {
-        name: [sys.executable, "-m", f"{graph.module}.{name}", *_ros_arguments(graph, values)]
+        name: [sys.executable, "-m", f"{graph.module}.{name}", *ros_arguments(graph, values)]
         for name, values in graph.nodes.items()
     }
     if graph.rviz_layout:
         clock = {"use_sim_time": graph.nodes["planner"]["use_sim_time"]}
-        commands["rviz"] = ["rviz2", "-d", graph.rviz_layout, *_ros_arguments(graph, clock)]
+        commands["rviz"] = ["rviz2", "-d", graph.rviz_layout, *ros_arguments(graph, clock)]
     environment, processes = os.environ | graph.environment, {}
     try:
         for name, command in commands.items():
@@ -66,7 +66,7 @@ def up(graph: Graph) -> int:
     return REFUSED if REFUSED in ended.values() else int(any(ended.values()))
 
 
-def _ros_arguments(graph: Graph, parameters: dict[str, Any]) -> list[str]:
+def ros_arguments(graph: Graph, parameters: dict[str, Any]) -> list[str]:
     arguments = ["--ros-args", "-r", f"__ns:={graph.namespace}"]
     for source, target in graph.remappings.items():
         arguments += ["-r", f"{source}:={target}"]

@@ -2,7 +2,6 @@
 
 READY = "ready for a goal"
 IDLE = "idle"
-DRIVER_SILENT = "the driver is silent"
 
 # The frames of the simulator, and of the odometry that we make for a Unitree robot.
 MAP, ODOM, BASE, CAMERA = "map", "odom", "base_link", "camera_optical_frame"

@@ -55,6 +55,7 @@ class RgbdFeed:
         self._recent[topic], self._heard[topic] = deque(maxlen=4), Latest(MAX_AGE)
 
         def receive(image: Image) -> None:
+            self._node.stamp_if_unstamped(image.header)
             self._recent[topic].appendleft(image)
             self._heard[topic].set(True, self._node.now())
             self._pair_newest()

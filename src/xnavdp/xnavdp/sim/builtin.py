@@ -1,7 +1,6 @@
 """The built-in simulator: kinematic robots that stop at whatever they touch."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from numba import njit
@@ -13,27 +12,14 @@ from xnavdp.sim import motion, raycast, stereo
 from xnavdp.sim.interface import Frame, Spawn, State
 from xnavdp.sim.people import PERSON_RADIUS, Crowd
 from xnavdp.sim.scene import Material
+from xnavdp.sim.slots import SlotSimulator
 
 MAX_STEP = 0.05  # short enough that nothing is jumped over
 
 
-class BuiltinSimulator:
+class BuiltinSimulator(SlotSimulator):
     def __init__(self) -> None:
-        self._slots: dict[int, _SimulatedRobot] = {}
-
-    def reset(self, slot: int, spawn: Spawn) -> State:
-        self._slots[slot] = _SimulatedRobot(spawn)
-        return self._slots[slot].step(STILL, 0.0)
-
-    def step(self, commands: Sequence[Velocity], dt: float) -> list[State]:
-        robots = self._in_order()
-        return [robot.step(command, dt) for robot, command in zip(robots, commands, strict=True)]
-
-    def render(self, width: int, color: bool = False) -> list[Frame]:
-        return [robot.render(width, color) for robot in self._in_order()]
-
-    def _in_order(self) -> list["_SimulatedRobot"]:
-        return [self._slots[slot] for slot in sorted(self._slots)]
+        super().__init__(_SimulatedRobot)
 
 
 class _SimulatedRobot:
@@ -75,12 +61,13 @@ class _SimulatedRobot:
         self._crowd.step(self._pose.xy, dt)
         self._velocity = motion.respond(self._robot, self._velocity, command, dt)
         distance, turn = self._velocity.forward * dt, self._velocity.turn * dt
-        ahead = self._pose.advanced(distance, turn)
+        aside = -self._robot.footprint.pivot * turn
+        ahead = self._pose.advanced(distance, turn, aside)
         if self._touches(ahead):
             self._velocity = STILL
             return True
         self._pose = ahead
-        self._odometer.advance(distance, turn)
+        self._odometer.advance(distance, turn, aside)
         return False
 
     def _touches(self, pose: Pose) -> bool:

@@ -51,9 +51,9 @@ class DeadReckoning:
         self._veer_per_metre = rng.normal(0, drift / 6)
         self._wander_per_root_metre = drift / 3
 
-    def advance(self, distance: float, turn: float) -> None:
+    def advance(self, distance: float, turn: float, aside: float = 0.0) -> None:
         wander = self._rng.normal(0, self._wander_per_root_metre * math.sqrt(abs(distance)))
         error = self._veer_per_metre * distance + wander
         self.pose = self.pose.advanced(
-            distance * self._distance_scale, turn * self._turn_scale + error
+            distance * self._distance_scale, turn * self._turn_scale + error, aside
         )

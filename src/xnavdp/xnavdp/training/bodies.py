@@ -4,11 +4,9 @@ import math
 
 from numpy.random import Generator
 
+from xnavdp.perception.coverage import CAMERA_FOV_DEG, CAMERA_HEIGHT, CAMERA_TILT_DEG
 from xnavdp.robots.description import Camera, DeadBand, Footprint, Limits, Robot, Sway
 
-CAMERA_HEIGHT = (0.25, 1.3)
-CAMERA_TILT_DEG = (0.0, 50.0)
-CAMERA_FOV_DEG = (58.0, 110.0)
 _MIN_FLOOR_REACH = 2.0
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from xnavdp.errors import Refusal
 from xnavdp.files import Model
 from xnavdp.geometry import Array
+from xnavdp.perception.coverage import tilt_of
 from xnavdp.robots.description import Embodiment, Robot
 
 MAX_HEIGHT_ERROR = 0.25
@@ -20,8 +21,7 @@ class Mount(Model):
     @classmethod
     def of(cls, robot: Robot, transform: Array) -> "Mount":
         """`transform` is the optical frame in the base frame."""
-        tilt = math.atan2(-transform[2, 2], math.hypot(*transform[:2, 2]))
-        height = robot.base_height + transform[2, 3]
+        height, tilt = robot.base_height + transform[2, 3], tilt_of(transform)
         return cls(embodiment=robot.embodiment, height=height, tilt_deg=math.degrees(tilt))
 
     def __str__(self) -> str:

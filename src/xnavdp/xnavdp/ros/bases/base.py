@@ -1,12 +1,17 @@
 """A base that takes `cmd_vel`, and the choice of another kind."""
 
-from geometry_msgs.msg import Twist, TwistStamped
+from collections.abc import Sequence
 
-from xnavdp.geometry import Velocity
-from xnavdp.robots.interlock import Interlock
+from geometry_msgs.msg import Twist, TwistStamped
+from rclpy.qos import qos_profile_sensor_data
+
+from xnavdp.geometry import STILL, Velocity
+from xnavdp.robots.interlock import CONTROLLER, Interlock
 from xnavdp.ros import messages
 from xnavdp.ros.node import StackNode
 from xnavdp.settings import REAL, BaseSettings
+
+CLEARPATH_TELEOP = ("joy_teleop/cmd_vel", "rc_teleop/cmd_vel", "twist_marker_server/cmd_vel")
 
 
 class Base:
@@ -25,17 +30,27 @@ class Base:
 
 
 class TwistBase(Base):
-    def __init__(self, node: StackNode, stamped: bool) -> None:
+    def __init__(self, node: StackNode, stamped: bool, overrides: Sequence[str]) -> None:
+        self._overrides = overrides
         self._node, self._kind = node, TwistStamped if stamped else Twist
         self._commands = node.create_publisher(self._kind, "cmd_vel", 1)
 
     def send(self, velocity: Velocity) -> None:
         message = messages.twist_message(velocity)
         if self._kind is TwistStamped:
-            message = TwistStamped(twist=message)
-            message.header.stamp = self._node.get_clock().now().to_msg()
-            message.header.frame_id = self._node.base_frame
+            message = TwistStamped(header=self._node.header(self._node.base_frame), twist=message)
         self._commands.publish(message)
+
+    def watch(self, interlock: Interlock) -> None:
+        """A mux would hand the robot back to us as soon as the operator let go."""
+
+        def on_override(message: Twist | TwistStamped) -> None:
+            twist = getattr(message, "twist", message)
+            if twist.linear.y or messages.read_twist(twist) != STILL:
+                interlock.trip(CONTROLLER, self._node.now())
+
+        for topic in self._overrides:
+            self._node.create_subscription(self._kind, topic, on_override, qos_profile_sensor_data)
 
     def warning(self) -> str:
         if self._commands.get_subscription_count():
@@ -52,4 +67,5 @@ def make_base(node: StackNode, settings: BaseSettings) -> Base:
         from xnavdp.ros.bases.unitree import UnitreeBase
 
         return UnitreeBase(node, node.robot.unitree_settings())
-    return TwistBase(node, settings.stamped)
+    is_dingo = settings.backend == REAL and node.robot.driver == "dingo"
+    return TwistBase(node, settings.stamped, CLEARPATH_TELEOP if is_dingo else ())

@@ -10,6 +10,7 @@ from xnavdp.errors import Refusal
 from xnavdp.geometry import Array
 from xnavdp.latest import Latest
 from xnavdp.perception.compressed import as_raw
+from xnavdp.perception.coverage import check_coverage, check_optical
 from xnavdp.perception.grid import Grid
 from xnavdp.perception.images import decode_color, decode_depth
 from xnavdp.perception.pipeline import DepthFrame, Perception
@@ -20,13 +21,14 @@ from xnavdp.settings import SENSOR_TIMEOUT, PerceptionSettings
 
 TF_PATIENCE = 2.0
 PREVIEW_PERIOD = 0.2
-MAX_UPWARD_GAZE = math.radians(40)
 
 
 class PerceptionNode(StackNode):
     def __init__(self) -> None:
         super().__init__("perception")
-        self._min_interval = 0.9 / self.declare(PerceptionSettings).max_rate
+        settings = self.declare(PerceptionSettings)
+        self._min_interval, self._mount_will_do = 0.9 / settings.max_rate, settings.any_mount
+        self._any_mount = settings.any_mount
         self._perception = Perception(self.robot)
         self._perception.warm_up()
         self._info: CameraInfo | None = None
@@ -53,9 +55,12 @@ class PerceptionNode(StackNode):
             return ERROR, f"no depth image on {self.resolve_topic_name('depth')}"
         if self._grid.get(self.now()) is None:
             waiting = f"no odometry on {self.resolve_topic_name('odom')}"
-            return ERROR, self._fault or self._perception.fault or waiting
+            return ERROR, self._fault or self.odometry_fault or self._perception.fault or waiting
         if self._mounted_by_file:
             return WARN, "tf does not place the camera; using the mount in the robot's file"
+        if offset := self._perception.clock.offset:
+            apart = f"the camera's clock is {-offset:+.0f} s from odometry's"
+            return WARN, f"{apart}; pairing them as they arrive"
         return (WARN, self._color_fault) if self._color_fault else (OK, "seeing")
 
     def _on_info(self, info: CameraInfo) -> None:
@@ -63,6 +68,7 @@ class PerceptionNode(StackNode):
 
     def _on_depth(self, image: Image) -> None:
         self._heard_depth.set(True, self.now())
+        self.stamp_if_unstamped(image.header)
         stamp = messages.seconds(image.header.stamp)
         # This also drops a frozen camera's repeats, which must not pass for fresh depth.
         if 0 <= stamp - self._used_at < self._min_interval:
@@ -74,7 +80,10 @@ class PerceptionNode(StackNode):
                 raise Refusal(f"no camera_info on {self.resolve_topic_name('camera_info')}")
             raw = as_raw(image)
             intrinsics = messages.read_intrinsics(self._info, raw)
-            frame = DepthFrame(stamp, decode_depth(raw), intrinsics, self._mount(image))
+            frame = DepthFrame(stamp, decode_depth(raw), intrinsics, self._mount(image)).upright()
+            if not self._mount_will_do:
+                check_coverage(frame.mount, self.robot.base_height, frame.intrinsics)
+                self._mount_will_do = True  # a head that nods must not keep stopping the robot
         except Refusal as refusal:
             self._fault = str(refusal)
             return
@@ -92,12 +101,9 @@ class PerceptionNode(StackNode):
                 raise Refusal(f"waiting for tf from '{self.base_frame}' to '{frame}'")
             self._mounted_by_file = True
             return self.robot.camera.mount
-        if mount[2, 2] > math.sin(MAX_UPWARD_GAZE):
-            raise Refusal(
-                f"the depth image's frame '{frame}' has z up; it must be an optical frame"
-            )
+        check_optical(mount, frame)
         if self._mounted_by_file:
-            self._mounted_by_file = False
+            self._mounted_by_file, self._mount_will_do = False, self._any_mount
             self._perception.forget()
         return mount
 

@@ -16,7 +16,7 @@ from xnavdp.evaluation.suite import stage
 from xnavdp.geometry import STILL, Pose, Velocity, rigid
 from xnavdp.latest import Latest
 from xnavdp.ros import markers, messages
-from xnavdp.ros.node import LATCHED, NEWEST, OK, WARN, Health, StackNode, run
+from xnavdp.ros.node import ERROR, LATCHED, NEWEST, OK, WARN, Health, StackNode, run
 from xnavdp.ros.protocol import BASE, CAMERA, MAP, ODOM
 from xnavdp.settings import SimulatorSettings
 from xnavdp.sim.backends import make_simulator
@@ -34,7 +34,7 @@ class SimulatorNode(StackNode):
         settings = self.declare(SimulatorSettings)
         self._width = settings.image_width
         self._scene, start = stage(settings.scene, self.robot, settings.seed)
-        self._simulator = make_simulator(settings.backend)
+        self._simulator = make_simulator(settings.backend, settings.locomotion)
         self._simulator.reset(0, Spawn(self.robot, self._scene, start, settings.seed))
         (self._state,) = self._simulator.step([STILL], STEP)
         self._simulator.render(self._width)
@@ -57,6 +57,8 @@ class SimulatorNode(StackNode):
         self.create_timer(STEP, self._keep_up, clock=self.steady_clock)
 
     def health(self) -> Health:
+        if self._state.fallen:
+            return ERROR, "the robot has fallen"
         if self._contacts:
             return WARN, f"contacts so far: {self._contacts}"
         return OK, f"simulating {self._scene.name}"

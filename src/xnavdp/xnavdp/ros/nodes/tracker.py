@@ -13,10 +13,11 @@ from xnavdp.control.tracker import INPUT_FAULTS, NO_PLAN, Tracker
 from xnavdp.geometry import STILL
 from xnavdp.latest import Latest
 from xnavdp.robots.driver import STOP_REPEAT
+from xnavdp.robots.interlock import DRIVER_SILENT
 from xnavdp.ros import messages
 from xnavdp.ros.bases.base import make_base
 from xnavdp.ros.node import ERROR, NEWEST, OK, WARN, Health, StackNode, run
-from xnavdp.ros.protocol import DRIVER_SILENT, IDLE
+from xnavdp.ros.protocol import IDLE
 from xnavdp.settings import SENSOR_TIMEOUT, TrackerNodeSettings
 
 PLANNER_SILENT = "the planner is silent"
@@ -30,7 +31,7 @@ class TrackerNode(StackNode):
         self._tracker = Tracker(self.robot, settings)
         self._tracker.warm_up()
         self._has_goal: Latest[bool] = Latest(SENSOR_TIMEOUT)
-        self._command = Command(STILL, PLANNER_SILENT)
+        self._command, self._plan_fault = Command(STILL, PLANNER_SILENT), ""
         self._driver_lives: Latest[bool] = Latest(DRIVER_TIMEOUT)
         self._base, self._moved_at = make_base(self, settings), -math.inf
 
@@ -48,7 +49,10 @@ class TrackerNode(StackNode):
         if reason in (PLANNER_SILENT, DRIVER_SILENT, *INPUT_FAULTS):
             return ERROR, f"stopped: {reason}"
         if reason == NO_PLAN:
-            return OK, IDLE
+            unusable = self._plan_fault if self._has_goal.get(self.now()) else ""
+            return (WARN, f"stopped: {unusable}") if unusable else (OK, IDLE)
+        if self._tracker.is_ignored:
+            return WARN, "the base does not move as commanded"
         if reason and self._command.velocity == STILL:
             return WARN, f"stopped: {reason}"
         return OK, f"slowed: {reason}" if reason else "following the plan"
@@ -62,10 +66,15 @@ class TrackerNode(StackNode):
     def _on_plan(self, path: Path) -> None:
         """Nav2 also publishes `plan`, but in the map's frame; that is not ours to drive."""
         ours = path.header.frame_id == self.odom_frame
-        self._tracker.set_plan(messages.read_plan(path) if ours else None, self.now())
+        plan = messages.read_plan(path) if ours else None
+        fault = "is not finite" if ours else f"is in the frame '{path.header.frame_id}'"
+        self._plan_fault = "" if plan else f"the plan {fault if path.poses else 'is empty'}"
+        self._tracker.set_plan(plan, self.now())
 
     def _on_heartbeat(self, has_goal: Bool) -> None:
         self._has_goal.set(has_goal.data, self.now())
+        if not has_goal.data:
+            self._plan_fault = ""
 
     def _on_driver(self, _: DiagnosticStatus) -> None:
         self._driver_lives.set(True, self.now())
@@ -97,10 +106,8 @@ class TrackerNode(StackNode):
 
     def _send(self, command: Command) -> None:
         self._command = command
-        message = TwistStamped(twist=messages.twist_message(command.velocity))
-        message.header.stamp = self.get_clock().now().to_msg()
-        message.header.frame_id = self.base_frame
-        self._commands.publish(message)
+        twist = messages.twist_message(command.velocity)
+        self._commands.publish(TwistStamped(header=self.header(self.base_frame), twist=twist))
 
 
 def main() -> int:

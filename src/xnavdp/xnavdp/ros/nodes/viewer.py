@@ -1,6 +1,5 @@
 """Shows the graph's topics in a browser, and publishes the goals and stops clicked there."""
 
-import math
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +13,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Bool
 from visualization_msgs.msg import Marker, MarkerArray
 
-from xnavdp.geometry import Pose
+from xnavdp.geometry import flattened
 from xnavdp.perception.images import decode_color
 from xnavdp.ros import messages
 from xnavdp.ros.node import LATCHED, NEWEST, OK, Health, StackNode, run
@@ -65,9 +64,7 @@ class ViewerNode(StackNode):
         self._server.stop()
 
     def _send_goal(self, x: float, y: float) -> None:
-        goal = PoseStamped(pose=messages.pose_message(Pose(x, y)))
-        goal.header.frame_id, goal.header.stamp = self.odom_frame, self.get_clock().now().to_msg()
-        self._goals.publish(goal)
+        self._goals.publish(messages.goal_message(self.header(self.odom_frame), x, y))
 
     def _send_stop(self) -> None:
         self._stops.publish(Bool(data=True))
@@ -81,15 +78,13 @@ class ViewerNode(StackNode):
             self._undrawn.get("odom", lambda: None)()  # the trail has no gaps, watched or not
             return
         if (world := self._frames.lookup(self.odom_frame, MAP)) is not None:
-            self._page.place_world(
-                Pose(world[0, 3], world[1, 3], math.atan2(world[1, 0], world[0, 0]))
-            )
+            self._page.place_world(flattened(world))
         while self._undrawn:
             self._undrawn.popitem()[1]()
 
     def _draw_plan(self, path: Path) -> None:
         plan = messages.read_plan(path)
-        self._page.show_plan(plan.points if plan else None)
+        self._page.show_plan(plan.points if plan and plan.heading is None else None)
 
     def _draw_candidates(self, array: MarkerArray) -> None:
         drawn = [marker for marker in array.markers if marker.points]

@@ -1,0 +1,1 @@
+"""`xnavdp doctor`: what is wrong with a live robot's topics, and how to mend it."""
