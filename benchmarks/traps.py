@@ -17,7 +17,7 @@ from xnavdp.evaluation.scoring import Result, summarise
 from xnavdp.geometry import Pose
 from xnavdp.parallel import map_on_cores
 from xnavdp.policy.loading import load_policy
-from xnavdp.settings import RobotSettings, TrackerSettings
+from xnavdp.settings import PlannerSettings, RobotSettings, TrackerSettings
 from xnavdp.sim.builtin import BuiltinSimulator
 from xnavdp.sim.scene import Material, Scene
 
@@ -83,7 +83,9 @@ def attempt(job: tuple[str, Trap, str, int]) -> tuple[Result, list[Pose]]:
     policy, trap, name, seed = job
     robot, (scene, place) = RobotSettings(robot=name).load(), built(trap)
     start = Pose(*np.random.default_rng(seed).uniform(-1, 1, 3) * (0.05, 0.1, 0.3) + (*place, 0))
-    stack = Stack(robot, _policy(policy), tracker_settings=TrackerSettings(guard=False), seed=seed)
+    stack = Stack(
+        robot, _policy(policy), PlannerSettings(route=False), TrackerSettings(guard=False), seed
+    )
     episode = EpisodeSampler(scene, robot).between(start, GOAL)
     return run_episode(BuiltinSimulator(), stack, scene, episode)
 

@@ -12,6 +12,7 @@
     rate: 5.0
     candidates: 0 # the policy's own number
     rtc: true
+    route: true
     goal_tolerance: 0.25
     heading_tolerance: 0.25
     max_goal_distance: 500.0
@@ -38,6 +39,10 @@
     scene: demo
     seed: 0
     image_width: 320
+/**/recorder:
+  ros__parameters:
+    record: ""
+    frame_rate: 5.0 # leave it out to follow the planner's rate
 /**/viewer:
   ros__parameters:
     port: 8080

@@ -21,7 +21,7 @@ from tf2_msgs.msg import TFMessage
 from live import operating
 from worlds import START, hall
 from xnavdp.geometry import STILL
-from xnavdp.ros import graph, messages, processes
+from xnavdp.ros import graph, messages, processes, readers
 from xnavdp.ros.node import LATCHED
 from xnavdp.settings import RobotSettings
 from xnavdp.sim.builtin import BuiltinSimulator
@@ -75,7 +75,7 @@ class Stage(Node):
         return self._origin + x, float(y)
 
     def _obey(self, twist):
-        self.command = messages.read_twist(twist)
+        self.command = readers.read_twist(twist)
 
     def _on_plan(self, path):
         self._late_plans.append((self.now + self.plan_delay, path))

@@ -30,7 +30,7 @@ def test_eval_writes_the_contracts_report_and_repeats_itself(tmp_path):
         ("train --out x --policy nothing", "no such policy file"),
         ("up train minute:=1", "minute: unknown field"),
         ("up train backend:=isaac", "'isaac' is not built yet"),
-        ("replay bag", "not built yet"),
+        ("report no_such_bag", "no such file"),
         ("eval --robot dingoo", "neither a file nor one of dingo, g1, go2"),
         ("eval --scene nowhere.yaml", "nowhere.yaml: No such file"),
         ("eval --episodes 0", "episodes: Input should be greater"),

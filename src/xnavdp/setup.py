@@ -4,7 +4,7 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
-NODES = ("simulator", "perception", "planner", "tracker", "driver", "viewer")
+NODES = ("simulator", "perception", "planner", "tracker", "driver", "recorder", "viewer")
 
 setup(
     name="xnavdp",
@@ -12,6 +12,7 @@ setup(
     packages=find_packages(include=["xnavdp*"]),
     package_data={
         "xnavdp": [
+            "bags/*.html",
             "config/*.*",
             "config/robots/*.yaml",
             "policy/shipped/*",

@@ -15,7 +15,8 @@ from stand_in import MAP_TO_ODOM, START, from_start, rig
 from xnavdp.geometry import arc_lengths
 from xnavdp.planning.plan import Plan
 from xnavdp.policy.weights import load_network, save_network
-from xnavdp.ros.messages import plan_message, read_plan
+from xnavdp.ros.messages import plan_message
+from xnavdp.ros.readers import read_plan
 
 
 @pytest.mark.parametrize(

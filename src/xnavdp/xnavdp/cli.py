@@ -11,7 +11,6 @@ from typing import Any
 from xnavdp.errors import REFUSED, Refusal
 from xnavdp.ros.arguments import ARGUMENTS
 
-NOT_BUILT = ("report", "replay")
 INTERRUPTED = 130
 
 
@@ -20,8 +19,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Our matrices are small, and OpenBLAS's idle threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        if argv and argv[0] in NOT_BUILT:
-            raise Refusal(f"`xnavdp {argv[0]}` is not built yet")
         options = _parser().parse_args(argv)
         return options.command(options)
     except Refusal as refusal:
@@ -72,16 +69,32 @@ def _parser() -> argparse.ArgumentParser:
 
     option = command("eval", _eval)
     option("--robot", default="dingo", help=f"{robots} (dingo)")
-    option("--scene", default="generated", help="generated (default) or a map's YAML file")
-    option("--episodes", default="300", help="how many (300)")
+    option(
+        "--scene", nargs="+", default=["generated"], help="generated (default), or maps' YAML files"
+    )
+    option("--episodes", default="300", help="how many (300), or a start-goal file (.npy or CSV)")
     option("--seed", default="0", help="picks the scenes, starts, goals and noise (0)")
-    option("--json", type=Path, help="write the full report here")
+    option("--json", type=Path, help="write the full report here, and draw each failure beside it")
     option("--policy", default="compact", help=policies)
     _backend_options(option)
-    option("--no-route", action="store_true", help="no effect: there is no route memory yet")
+    option("--no-route", action="store_true", help="switch route memory off")
     option("--no-guard", action="store_true", help="switch the guard off")
     option("--any-mount", action="store_true", help="accept a camera the policy is not made for")
     _full_options(option)
+
+    option = command("report", _report)
+    _bag_options(option)
+    option("--json", type=Path, help="write the full report here")
+    option("--csv", type=Path, help="write a row for each goal here")
+    option("--html", type=Path, help="write one self-contained page with plots here")
+
+    option = command("replay", _replay)
+    _bag_options(option)
+    option("--out", type=Path, required=True, help="a new video file, such as replay.mp4")
+    option("--policy", help=policies)
+    option("--depth", help="the depth topic, if there are several")
+    option("--color", help="the colour topic, if there are several")
+    option("--any-mount", action="store_true", help="accept a camera the policy is not made for")
 
     option = command("pretrain", _pretrain)
     option("--out", type=Path, required=True, help="a new folder; it then works as a --policy")
@@ -118,6 +131,13 @@ def _parser() -> argparse.ArgumentParser:
     option("--json", type=Path, help="write the table here")
     option("--only-full", action="store_true", help="time nothing but the authors' network")
     return parser
+
+
+def _bag_options(option: Callable[..., Any]) -> None:
+    option("bag", type=Path, help="a rosbag2 folder, or one of its files")
+    option("--namespace", help="whose goals, if the bag has several robots")
+    option("--odom", help="the odometry topic, if there are several")
+    option("--robot", help="dingo, go2, g1 or a robot file (the bag's own, or dingo)")
 
 
 def _backend_options(option: Callable[..., Any]) -> None:
@@ -180,17 +200,56 @@ def _eval(options: argparse.Namespace) -> int:
     from xnavdp.evaluation.evaluate import Evaluation, evaluate
     from xnavdp.files import validate
 
-    if Path(options.episodes).is_file() and not options.episodes.isdigit():
-        raise Refusal("--episodes: start-goal files are not built yet; give a number")
-    names = ("robot", "scene", "episodes", "seed", "backend", "locomotion")
-    values = {name: getattr(options, name) for name in names}
+    values: dict[str, Any] = _given(options, "robot", "seed", "backend", "locomotion")
+    values["scene"] = options.scene if len(options.scene) > 1 else options.scene[0]
+    is_file = any(letter.isalpha() for letter in options.episodes)
+    values["pairs" if is_file else "episodes"] = options.episodes
+    if options.json:
+        values["pictures"] = options.json.with_name(f"{options.json.stem}-failures")
     planner = _given(options, "policy", "precision", "conventions", "any_mount")
-    values |= {"planner": planner, "tracker": {"guard": not options.no_guard}}
+    values |= {
+        "planner": planner | {"route": not options.no_route},
+        "tracker": {"guard": not options.no_guard},
+    }
     evaluation = validate(Evaluation, values, "options")
     report = _reported(options.json, lambda: evaluate(evaluation))
     print(f"{report['episodes']} episodes, with 95% intervals:")
     for name, (low, high) in report["intervals_95"].items():
         print(f"  {name:20}{report[name]:.3f}  ({low:.3f} to {high:.3f})")
+    if any(result["picture"] for result in report["results"]):
+        print(f"failures and contacts are drawn in {evaluation.pictures}")
+    return 0
+
+
+def _report(options: argparse.Namespace) -> int:
+    """Score each goal in a recording."""
+    from xnavdp.bags import formats
+    from xnavdp.bags.report import report
+    from xnavdp.bags.roles import Choices
+    from xnavdp.files import check_writable, write_atomically
+
+    outputs = {
+        options.json: formats.as_json,
+        options.csv: formats.as_csv,
+        options.html: formats.as_html,
+    }
+    outputs.pop(None, None)
+    for path in outputs:
+        check_writable(path)
+    scored = report(options.bag, Choices(**_given(options, *Choices.model_fields)))
+    for path, render in outputs.items():
+        write_atomically(path, render(scored).encode())
+    print(formats.as_text(scored))
+    return 0
+
+
+def _replay(options: argparse.Namespace) -> int:
+    """Run a policy over a recording's camera frames, and film its choices."""
+    from xnavdp.bags.replay import Replay, replay
+    from xnavdp.files import validate
+
+    asked = validate(Replay, _given(options, *Replay.model_fields), "options")
+    print(f"wrote {replay(options.bag, asked)} frames to {options.out}")
     return 0
 
 

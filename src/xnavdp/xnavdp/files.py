@@ -107,5 +107,13 @@ def check_writable(path: Path) -> None:
         raise Refusal(f"{path}: cannot be written: {cause}")
 
 
+def check_new_folder(path: Path) -> None:
+    check_writable(path / "file")
+    if path.exists() and any(path.iterdir()):
+        raise Refusal(
+            f"{path}: already holds files, which are never overwritten; name a new folder"
+        )
+
+
 def write_json(path: Path, content: object) -> None:
     write_atomically(path, f"{json.dumps(content, indent=2)}\n".encode())

@@ -45,6 +45,7 @@ class PlannerSettings(FullSettings):
     rate: float = Field(5.0, ge=0.5, le=30, description="Plans per second")
     candidates: int = Field(0, ge=0, le=256, description="Paths per plan; 0 is the policy's own")
     rtc: bool = Field(True, description="Guide each plan towards the last")
+    route: bool = Field(True, description="Remember the way, and aim the policy along it")
     goal_tolerance: float = Field(0.25, ge=0.1, le=5, description="Metres that count as arrived")
     heading_tolerance: float = Field(
         0.25, ge=0.05, le=3.2, description="Radians that count as facing; 3.2 for any heading"
@@ -95,6 +96,11 @@ class SimulatorSettings(BackendSettings):
     seed: int = Field(0, ge=0, description="Picks the generated scene, the start and the noise")
     stamped: bool = Field(False, description="Expect TwistStamped in place of Twist")
     image_width: int = Field(320, ge=80, le=1280, description="Pixels across each camera image")
+
+
+class RecorderSettings(Model):
+    record: str = Field("", description="A new folder for the bag")
+    frame_rate: float = Field(5.0, ge=0.5, le=30, description="Images recorded per second")
 
 
 class ViewerSettings(Model):

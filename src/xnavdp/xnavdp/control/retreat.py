@@ -11,12 +11,12 @@ import numpy as np
 from xnavdp.geometry import Array, Pose, wrap
 from xnavdp.planning.plan import Plan
 
-STALL_RADIUS, STALL_TIME = 0.35, 7.0
+STALL_RADIUS, STALL_TIME = 0.35, 10.0
 RETREAT_DISTANCE, RETREAT_TIME = 0.9, 6.0
 LOOK_TIME = 4.0
 
 _TRAIL_STEP, _TRAIL_POINTS = 0.1, 40
-_THERE, _FACING = 0.12, 0.25
+_THERE, _FACING = 0.2, 0.25
 
 
 class Retreat:
@@ -63,9 +63,11 @@ class Retreat:
     def _begin(self, plan: Plan, pose: Pose, now: float) -> None:
         way = [pose.xy]
         while self._trail and math.dist(way[-1], pose.xy) < RETREAT_DISTANCE:
-            way.append(self._trail.pop())
+            # Its shuffling on the spot is no way back.
+            if math.dist(place := self._trail.pop(), pose.xy) > STALL_RADIUS:
+                way.append(place)
         self._since = now
-        if math.dist(way[-1], pose.xy) > STALL_RADIUS:
+        if math.dist(way[-1], pose.xy) > 2 * STALL_RADIUS:
             behind = pose.to_local(way[len(way) // 2])[0] < 0
             self._way_back = Plan(plan.stamp, np.array(way), reverse=bool(behind))
             self._look_at = plan.points[len(plan.points) // 4]

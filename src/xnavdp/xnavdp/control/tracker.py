@@ -87,7 +87,8 @@ class Tracker:
         return self._follow(plan, grid, odometry, now)
 
     def _follow(self, plan: Plan, grid: Grid, odometry: Odometry, now: float) -> Command:
-        targets = reference(plan, odometry.pose, odometry.velocity, self._robot.limits)
+        pivot = odometry.pose.advanced(self._robot.footprint.pivot, 0.0)
+        targets = reference(plan, pivot, odometry.velocity, self._robot.limits)
         if targets is None:
             return self._halt("the plan is used up")
         try:

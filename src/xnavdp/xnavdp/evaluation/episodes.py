@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from xnavdp.errors import Refusal
-from xnavdp.geometry import Array, Pose, arc_lengths
+from xnavdp.geometry import Array, Pose, arc_lengths, wrap
 from xnavdp.planning.marching import descend, march
 from xnavdp.robots.description import Robot
 from xnavdp.sim.scene import Scene
@@ -37,12 +37,25 @@ class EpisodeSampler:
         self._cost = np.where(self._passable, scene.cell, np.inf)
         self._starts = np.argwhere(self.clearance >= robot.footprint.turning_radius + START_MARGIN)
 
+    def in_user_frame(self, start: Pose, goal: Array) -> Episode:
+        """As `between`, for places given in the frame of the scene's map."""
+        origin = self._scene.origin
+        x, y = origin.to_local(start.xy)
+        return self.between(Pose(x, y, wrap(start.yaw - origin.yaw)), origin.to_local(goal))
+
     def between(self, start: Pose, goal: Array) -> Episode:
-        row, column = self._scene.index(start.xy)
+        scene, name = self._scene, self._robot.name
+        for end, place in (("start", start.xy), ("goal", goal)):
+            if not ((place > 0) & (place < scene.size)).all():
+                raise NoEpisode(f"its {end} lies outside the map")
+            if not self._passable[scene.index(place)]:
+                raise NoEpisode(f"its {end} is unknown, occupied, or too near a wall for {name}")
+        row, column = scene.index(start.xy)
         lengths = march(self._cost, float(column), float(row), np.inf)
-        return Episode(
-            start, goal, self._way_length(lengths, (row, column), self._scene.index(goal))
-        )
+        if lengths[scene.index(goal)] == np.inf:
+            raise NoEpisode(f"no way that {name} fits through joins its start and goal")
+        shortest = self._way_length(lengths, (row, column), scene.index(goal))
+        return Episode(start, goal, max(shortest, scene.cell))
 
     def sample(self, rng: Generator, obstructed: bool) -> Episode:
         """With `obstructed`, the straight line from start to goal is never open."""

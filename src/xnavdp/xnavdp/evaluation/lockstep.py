@@ -2,8 +2,11 @@
 
 import math
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+
+import numpy as np
 
 from xnavdp.control.tracker import Tracker
 from xnavdp.evaluation.episodes import Episode
@@ -21,7 +24,7 @@ from xnavdp.policy.interface import Policy
 from xnavdp.robots.description import Robot
 from xnavdp.robots.driver import Driver
 from xnavdp.settings import DriverSettings, PlannerSettings, TrackerSettings
-from xnavdp.sim.interface import Frame, Simulator, Spawn
+from xnavdp.sim.interface import Frame, Simulator, Spawn, State
 from xnavdp.sim.scene import Scene
 
 CAMERA_RATE = 10.0
@@ -83,21 +86,20 @@ def image_width(policy: Policy) -> int:
     return SIDE if policy.sees_pictures else WORKING_WIDTH
 
 
-def run_episode(
+def drive(
     simulator: Simulator,
     stack: Stack,
     scene: Scene,
     episode: Episode,
     camera_rate: float = CAMERA_RATE,
-) -> tuple[Result, list[Pose]]:
-    """The result and the true trail. `stack` must be new, so that it remembers nothing."""
+) -> Iterator[State]:
+    """The truth at each tick, until the goal ends. `stack` must be new, to remember nothing."""
     period = 1 / stack.tracker_settings.rate
-    state = simulator.reset(0, Spawn(stack.robot, scene, episode.start, stack.seed))
+    yield (state := simulator.reset(0, Spawn(stack.robot, scene, episode.start, stack.seed)))
     stack.planner.add_odometry(state.odometry, 0.0)
     x, y = state.odometry.pose.to_world(episode.start.to_local(episode.goal))
     stack.planner.set_goal((x, y), 0.0)
-
-    trail, contact, frames = [state.pose], False, 0
+    frames = 0
     while stack.planner.goal and state.odometry.stamp < TIME_LIMIT and not state.fallen:
         frame = None
         if state.odometry.stamp >= frames / camera_rate - 1e-9:
@@ -106,18 +108,33 @@ def run_episode(
         command = stack.step(state.odometry, frame)
         if stack.planner.goal:
             (state,) = simulator.step([command], period)
-            trail.append(state.pose)
-            contact |= state.touching
+            yield state
 
-    status = stack.statuses[-1]
+
+def run_episode(
+    simulator: Simulator,
+    stack: Stack,
+    scene: Scene,
+    episode: Episode,
+    camera_rate: float = CAMERA_RATE,
+) -> tuple[Result, list[Pose]]:
+    """The result and the true trail."""
+    states = list(drive(simulator, stack, scene, episode, camera_rate))
+    last, status, trail = states[-1], stack.statuses[-1], [state.pose for state in states]
     faults = {
-        Outcome.ARRIVED: arrival_fault(scene, state, episode.goal, stack.robot.height),
+        Outcome.ARRIVED: arrival_fault(scene, last, episode.goal, stack.robot.height),
         Outcome.ACTIVE: f"out of time after {TIME_LIMIT:g} s",
     }
-    fault = FELL if state.fallen else faults.get(status.outcome, status.reason)
-    travelled = sum(math.dist(a[:2], b[:2]) for a, b in pairwise(trail))
-    seconds = state.odometry.stamp
-    reason = fault or "arrived"
-    return Result(
-        scene.name, not fault, contact, reason, seconds, travelled, episode.shortest
-    ), trail
+    fault = FELL if last.fallen else faults.get(status.outcome, status.reason)
+    swerves = np.diff([state.velocity.turn for state in states]) * stack.tracker_settings.rate
+    result = Result(
+        scene.name,
+        success=not fault,
+        contact=any(state.touching for state in states),
+        reason=fault or "arrived",
+        seconds=last.odometry.stamp,
+        travelled=sum(math.dist(a[:2], b[:2]) for a, b in pairwise(trail)),
+        shortest=episode.shortest,
+        swerving=math.sqrt(np.sum(swerves**2) / max(len(swerves), 1)),
+    )
+    return result, trail

@@ -1,10 +1,13 @@
 """Runs, drawn from above. All positions are in the scene's frame."""
 
+import io
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from xnavdp.files import write_atomically
 from xnavdp.geometry import Array, Pose
 from xnavdp.robots.description import Footprint
 from xnavdp.sim.scene import COLOURS, Scene
@@ -70,3 +73,8 @@ def draw_paths(
     for colour, trail in trails.items():
         canvas.line(np.array(trail), colour, 2)
     return canvas.picture
+
+
+def save_picture(picture: Image.Image, path: Path) -> None:
+    picture.save(content := io.BytesIO(), "PNG")
+    write_atomically(path, content.getvalue())

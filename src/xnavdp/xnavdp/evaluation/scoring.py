@@ -28,6 +28,8 @@ class Result:
     seconds: float
     travelled: float
     shortest: float
+    swerving: float = 0.0  # the root mean square of the turn's acceleration
+    picture: str = ""  # of a failure or a contact
 
     @property
     def spl(self) -> float:
@@ -63,12 +65,15 @@ def summarise(results: Sequence[Result]) -> dict[str, Any]:
         "contact_rate": sum(result.contact for result in results),
     }
     spls = np.array([result.spl for result in results])
+    arrived = [result for result in results if result.success]
     spl = float(spls.mean())
     spread = _Z95 * float(spls.std(ddof=1)) / math.sqrt(total) if total > 1 else 1.0
     return {
         "episodes": total,
         **{name: count / total for name, count in counts.items()},
         "spl": spl,
+        "seconds_to_goal": float(np.mean([one.seconds for one in arrived])) if arrived else None,
+        "swerving": float(np.mean([result.swerving for result in results])),
         "falls": sum(result.reason == FELL for result in results),
         "intervals_95": {
             **{name: wilson_interval(count, total) for name, count in counts.items()},

@@ -1,5 +1,6 @@
 """Which scene and episode each number of an evaluation stands for."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -32,6 +33,12 @@ def episode_of(
         with suppress(NoEpisode):
             return scene, EpisodeSampler(scene, robot).sample(rng, obstructed=True)
     raise NoEpisode(f"{robot.name} is too large to drive in generated scenes of kind {scene.name}")
+
+
+def listed_episode(source: str, robot: Robot, pair: Sequence[float]) -> tuple[Scene, Episode]:
+    """`pair` is a row of a start-goal file."""
+    scene, sampler = _prepared_map(source, robot)
+    return scene, sampler.in_user_frame(Pose(pair[0], pair[1], pair[4]), np.array(pair[2:4]))
 
 
 def stage(source: str, robot: Robot, seed: int) -> tuple[Scene, Pose]:

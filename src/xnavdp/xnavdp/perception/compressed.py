@@ -22,6 +22,18 @@ def as_raw(message: Any) -> RawImage:
     return _Unpacked(message.format, message.data) if hasattr(message, "format") else message
 
 
+def packed_depth(depth: Array) -> tuple[str, bytes]:
+    """The `format` and `data` of a `compressedDepth` message, from metres."""
+    picture = Image.fromarray(np.rint(depth * 1000).astype("<u2"))
+    picture.save(content := io.BytesIO(), "PNG", compress_level=1)
+    return "16UC1; compressedDepth png", bytes(_QUANTISATION.size) + content.getvalue()
+
+
+def packed_color(color: Array) -> tuple[str, bytes]:
+    Image.fromarray(color).save(content := io.BytesIO(), "JPEG", quality=85)
+    return "rgb8; jpeg compressed bgr8", content.getvalue()
+
+
 class _Unpacked:
     is_bigendian = 0
 

@@ -25,6 +25,7 @@ class Grid:
     cells: Array
     origin: tuple[float, float]
     stamp: float
+    cell: float = CELL
 
     @classmethod
     def open_floor(cls) -> "Grid":
@@ -44,4 +45,15 @@ class Grid:
 
     def _centres(self, chosen: Array) -> Array:
         rows, columns = np.divmod(np.flatnonzero(chosen), self.cells.shape[1])
-        return (np.stack([columns, rows], axis=-1) + 0.5) * CELL + self.origin
+        return (np.stack([columns, rows], axis=-1) + 0.5) * self.cell + self.origin
+
+
+def shift(layer: Array, dx: int, dy: int, empty: object) -> None:
+    """Move a square window [y, x] over the floor by so many cells, in place."""
+
+    def overlap(cells: int) -> slice:
+        return slice(max(cells, 0), max(len(layer) + min(cells, 0), 0))
+
+    kept = layer[overlap(dy), overlap(dx)].copy()
+    layer[:] = empty
+    layer[overlap(-dy), overlap(-dx)] = kept

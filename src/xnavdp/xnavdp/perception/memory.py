@@ -10,10 +10,12 @@ from xnavdp.geometry import Array
 from xnavdp.perception import evidence
 from xnavdp.perception.camera import Intrinsics
 from xnavdp.perception.evidence import is_seen_through, sight
-from xnavdp.perception.grid import BLANK, CELL, DROP, FREE, HIDDEN, OBSTACLE, UNSEEN, Grid
+from xnavdp.perception.grid import BLANK, CELL, DROP, FREE, HIDDEN, OBSTACLE, UNSEEN, Grid, shift
 from xnavdp.perception.ground import MAX_RANGE, Lens, floor_level, floor_tolerance, trace_ground
 from xnavdp.perception.odometry import Odometry
 from xnavdp.perception.own_body import mask_own_body
+from xnavdp.perception.passers import Passers
+from xnavdp.perception.smoothing import smoothed
 from xnavdp.robots.description import Robot
 
 SIZE = 400
@@ -40,6 +42,7 @@ class LocalMemory:
         self.clear()
 
     def clear(self) -> None:
+        self._passers = Passers(self._robot.footprint)
         for layer, empty in self._layers():
             layer[:] = empty
 
@@ -51,7 +54,7 @@ class LocalMemory:
         self._follow(odometry.pose.xy)
         origin = self._corner * CELL
         stride = max(intrinsics.width // WORKING_WIDTH, 1)
-        depth = np.array(depth[::stride, ::stride], np.float32, order="C")
+        depth = smoothed(np.ascontiguousarray(depth[::stride, ::stride], np.float32))
         lens = intrinsics.strided(stride)[2:]
         base = odometry.base_transform(self._robot.base_height)
         base[:2, 3] -= origin
@@ -68,10 +71,21 @@ class LocalMemory:
         height = max(self._robot.height, self._robot.base_height + mount[2, 3])
         min_range = self._robot.camera.min_range
         sight(*view, height, turning_room, min_range, hits, self._span, flags)
+        self._passers.notice(
+            self._cells,
+            self._belief[..., _FLOOR],
+            hits,
+            self._span,
+            origin,
+            odometry.pose,
+            odometry.stamp,
+        )
         _weigh(*view, hits, flags, self._span, self._belief, self._cells)
         x, y = odometry.pose.xy - origin
         _tread(x, y, odometry.pose.yaw, body.length / 2, body.width / 2, self._belief, self._cells)
-        return Grid(self._cells.copy(), (float(origin[0]), float(origin[1])), odometry.stamp)
+        cells = self._cells.copy()
+        self._passers.hide_lanes(cells, flags, origin, odometry.pose, odometry.stamp)
+        return Grid(cells, (float(origin[0]), float(origin[1])), odometry.stamp)
 
     def explains_blindness(self, lens: Intrinsics, mount: Array, odometry: Odometry) -> bool:
         """Whether something remembered fills the view, so that an image of holes is no surprise."""
@@ -102,13 +116,7 @@ class LocalMemory:
         dx, dy = (round(cells / SHIFT) * SHIFT for cells in off_centre)
         self._corner += (dx, dy)
         for layer, empty in self._layers():
-            kept = layer[_overlap(dy), _overlap(dx)].copy()
-            layer[:] = empty
-            layer[_overlap(-dy), _overlap(-dx)] = kept
-
-
-def _overlap(shift: int) -> slice:
-    return slice(max(shift, 0), max(SIZE + min(shift, 0), 0))
+            shift(layer, dx, dy, empty)
 
 
 @njit(cache=True)

@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from enum import Enum
 
-import numpy as np
-
 from xnavdp.geometry import Array, Pose, wrap
 from xnavdp.perception.odometry import Odometry
 from xnavdp.settings import PlannerSettings
@@ -68,8 +66,11 @@ class Errand:
         return None
 
     def aim(self, pose: Pose) -> Array:
-        """Where the base should go, in the odometry frame."""
+        """Where the base's pivot should go, in the odometry frame."""
         raise NotImplementedError
+
+    def distance_left(self, pose: Pose) -> float:
+        return math.inf
 
     def turn_to(self, pose: Pose) -> float | None:
         """The heading to hold on the spot, once there is no more driving to do."""
@@ -92,10 +93,12 @@ class Pursuit(Errand):
         self._in_place = self._was_in_place = False
 
     def aim(self, pose: Pose) -> Array:
-        """A base that pivots off its centre stops where the last turn will bring it to the goal."""
         last = pose.yaw if self.goal.heading is None else self.goal.heading
-        swing = np.array([math.cos(last) - math.cos(pose.yaw), math.sin(last) - math.sin(pose.yaw)])
-        return self.goal.position + self._pivot * swing
+        return Pose(*self.goal.position, last).advanced(self._pivot, 0.0).xy
+
+    def distance_left(self, pose: Pose) -> float:
+        """A turn to the goal's heading does not change it."""
+        return math.dist(pose.advanced(self._pivot, 0.0).xy, self.aim(pose))
 
     def turn_to(self, pose: Pose) -> float | None:
         if not self._in_place:
@@ -104,7 +107,7 @@ class Pursuit(Errand):
 
     def _judge(self, odometry: Odometry, now: float) -> GoalStatus | None:
         pose, tolerance = odometry.pose, self.settings.goal_tolerance
-        distance, left = (math.dist(pose[:2], end) for end in (self.goal.position, self.aim(pose)))
+        distance, left = math.dist(pose[:2], self.goal.position), self.distance_left(pose)
         if self.goal.passing and distance <= max(tolerance, PASSING_RADIUS):
             return self.ended(Outcome.ARRIVED, f"passed {distance:.2f} m from the goal")
         stopped = abs(odometry.velocity.forward) < STOPPED_SPEED

@@ -13,7 +13,7 @@ from xnavdp.geometry import Array
 _SEED_RADIUS = 2
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def march(cost: Array, x: float, y: float, limit: float = np.inf) -> Array:
     """The least sum of `cost` from (x, y) to each cell; infinite for the outer ring.
 

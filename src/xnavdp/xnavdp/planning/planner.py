@@ -3,10 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
 from xnavdp.errors import Refusal
 from xnavdp.geometry import STILL, Array, Pose
@@ -14,9 +12,11 @@ from xnavdp.latest import Latest
 from xnavdp.perception.grid import Grid
 from xnavdp.perception.odometry import Odometry, jumped
 from xnavdp.perception.pictures import Picture
-from xnavdp.planning.exploration import Exploration, by_novelty
+from xnavdp.planning.exploration import Exploration
 from xnavdp.planning.goals import NOWHERE, Errand, GoalStatus, Outcome, Pursuit
 from xnavdp.planning.plan import Plan
+from xnavdp.planning.requests import Decision, Request
+from xnavdp.planning.route import RouteMemory
 from xnavdp.planning.sight import Camera, Sight, View, no_camera
 from xnavdp.planning.situation import Situation
 from xnavdp.policy.interface import Policy
@@ -28,40 +28,6 @@ SETTLING_DISTANCE = 0.1  # this close, the last plan finishes the job
 REPLACED = "replaced by a new goal"
 JUMPED = "odometry jumped, so the goal's place is unknown"
 _NOT_FINITE = "the policy's path or score is not finite"
-
-
-class Decision(NamedTuple):
-    plan: Plan
-    candidates: Array  # [n, 25, 2] in the odometry frame
-    scores: Array
-
-    @property
-    def is_finite(self) -> bool:
-        return bool(np.isfinite(self.plan.points).all() and np.isfinite(self.scores).all())
-
-
-class Request(NamedTuple):
-    """One plan to be made. `decide` touches nothing else, so it may run in another thread."""
-
-    goal_number: int
-    policy: Policy
-    situation: Situation
-    agnostic: Array
-    previous: Array | None
-    rng: Generator
-    trail: Array | None = None  # where it has been, when exploring
-    turn_to: float | None = None
-
-    def decide(self) -> Decision:
-        situation = self.situation
-        if self.turn_to is not None:
-            turn = Plan(situation.grid.stamp, situation.pose.xy[None], heading=self.turn_to)
-            return Decision(turn, np.zeros((0, 25, 2)), np.zeros(0))
-        paths, scores = self.policy.propose(situation, self.agnostic, self.previous, self.rng)
-        if self.trail is not None and np.isfinite(paths).all():
-            scores = by_novelty(situation, paths, self.trail)
-        best = situation.plan_along(paths[scores.argmax()])
-        return Decision(best, situation.pose.to_world(paths), scores)
 
 
 class Planner:
@@ -83,6 +49,7 @@ class Planner:
         self._grid: Latest[Grid] = Latest(SENSOR_TIMEOUT)
         self._errand: Errand | None = None
         self._previous: Plan | None = None
+        self.routes = self._new_routes()
         self._goals_received = 0
         self._next_plan_at, self._awaiting = -math.inf, False
 
@@ -96,7 +63,11 @@ class Planner:
         blank = np.zeros((1, 1, 3), np.uint8), np.zeros((1, 1))
         history = tuple(Picture.of(stamp, Pose(), *blank) for stamp in (0.0, 1.0))
         situation = Situation(self._robot, Grid.open_floor(), Pose(), STILL, ahead[-1], history)
-        return self._request_for(situation, Plan(0.0, ahead)).decide()
+        return (
+            self._request_for(situation, Plan(0.0, ahead))
+            ._replace(routes=self._new_routes())
+            .decide()
+        )
 
     def replace_policy(self, policy: Policy) -> None:
         """Even during a goal. One that fails a trial plan is refused, and the old one stays."""
@@ -162,6 +133,7 @@ class Planner:
     def add_odometry(self, odometry: Odometry, now: float) -> None:
         if jumped(self.last_odometry, odometry):
             self.end_goal(Outcome.FAILED, JUMPED)
+            self.routes = self._new_routes()
         self.last_odometry = odometry
         self._odometry.set(odometry, now)
         self._sight.add_odometry(odometry)
@@ -190,7 +162,7 @@ class Planner:
         if errand is None or odometry is None or now < self._next_plan_at - 0.1 * period:
             return None
         aim, turn_to = errand.aim(odometry.pose), errand.turn_to(odometry.pose)
-        settling = turn_to is None and math.dist(odometry.pose[:2], aim) < SETTLING_DISTANCE
+        settling = turn_to is None and errand.distance_left(odometry.pose) < SETTLING_DISTANCE
         if self._awaiting or settling:
             return None
         try:
@@ -203,7 +175,8 @@ class Planner:
         pose = history[-1].pose if history else odometry.pose
         velocity, goal = odometry.velocity, pose.to_local(aim)
         situation = Situation(self._robot, grid, pose, velocity, goal, history)
-        request = self._request_for(situation, self._previous)._replace(turn_to=turn_to)
+        request = self._request_for(situation, self._previous)
+        request = request._replace(turn_to=turn_to, routes=self.routes)
         if isinstance(errand, Exploration):
             trail = np.array([*errand.trail, pose.xy])
             return request._replace(agnostic=np.ones_like(request.agnostic), trail=trail)
@@ -225,6 +198,9 @@ class Planner:
         rtc = self.settings.rtc
         guide = situation.pose.to_local(previous.points) if previous and rtc else None
         return Request(self._goals_received, self._policy, situation, agnostic, guide, self._rng)
+
+    def _new_routes(self) -> RouteMemory | None:
+        return RouteMemory(self._robot.footprint) if self.settings.route else None
 
     def _view(self) -> View:
         view = self._camera()

@@ -29,6 +29,7 @@ class Situation:
     velocity: Velocity
     goal: Array  # in the frame of `pose`, as are all paths here
     history: History = ()  # only for a policy that sees pictures
+    route: Array | None = None  # from route memory; `goal` is then a place along it
 
     @cached_property
     def costmap(self) -> Costmap:
@@ -36,8 +37,9 @@ class Situation:
 
     def plan_along(self, path: Array) -> Plan:
         """Turning beats reversing, because the camera faces forward, but it needs room."""
-        room = self.costmap.sample(self.costmap.clearance, np.zeros((1, 2)))[0]
-        cramped = room < self.robot.footprint.turning_radius + 0.06
+        body = self.robot.footprint
+        room = self.costmap.sample(self.costmap.clearance, np.array([(body.pivot, 0.0)]))[0]
+        cramped = room < body.swing_radius + 0.06
         behind = abs(leaving_bearings(path)) > REVERSE_BEARING
         reverse = bool(cramped and behind and self.robot.limits.reverse_speed > 0)
         return Plan(self.grid.stamp, self.pose.to_world(path), reverse)

@@ -49,4 +49,5 @@ class CompactPolicy(Policy):
         price = 0.0 if previous is None else fickleness(paths, previous)
         # The critic learnt with no guard, which does not let a blind corner be cut.
         price += ranking.HIDDEN_PRICE * ranking.blind_cuts(situation, paths)
+        price += ranking.STRAY_PRICE * ranking.straying(situation, paths)
         return paths, values.amin(0)[0].numpy() - network.config.metre_value * price

@@ -28,6 +28,11 @@ class Footprint(Model):
         """What a turn about the centre sweeps."""
         return math.hypot(self.length, self.width) / 2
 
+    @property
+    def swing_radius(self) -> float:
+        """What a turn about the pivot sweeps."""
+        return math.hypot(self.length / 2 + abs(self.pivot), self.width / 2)
+
 
 class Limits(Model):
     speed: float = Field(gt=0, le=5)

@@ -11,7 +11,7 @@ ARGUMENTS = {
     "params_file": "A ROS parameter file for the nodes",
     "rviz": "Start RViz (default: if it is installed and there is a display)",
     "web": "Serve the browser view (default: when simulated without RViz)",
-    "record": "Not built yet: record a bag to this folder",
+    "record": "Record a bag to this new folder",
     "max_speed": "Speed limit in m/s (0.5)",
     "any_mount": "true accepts a camera that the policy is not made for (false)",
     "color": "Colour image topic (default: the robot file's)",

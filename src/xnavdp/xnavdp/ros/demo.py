@@ -1,10 +1,10 @@
 """The headless demo: a client that sends the running graph one goal and judges the truth."""
 
-import io
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,13 +19,13 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import UInt32
 
 from xnavdp.errors import Refusal
-from xnavdp.evaluation.picture import draw_run
+from xnavdp.evaluation.picture import draw_run, save_picture
 from xnavdp.evaluation.scoring import ARRIVAL_DISTANCE, TIME_LIMIT
-from xnavdp.files import check_writable, write_atomically
+from xnavdp.files import check_writable
 from xnavdp.geometry import Array, Pose
 from xnavdp.planning.goals import GoalStatus, Outcome
 from xnavdp.robots.description import load_robot
-from xnavdp.ros import messages
+from xnavdp.ros import messages, readers
 from xnavdp.ros.graph import describe
 from xnavdp.ros.node import LATCHED, OK
 from xnavdp.ros.processes import Processes, running
@@ -59,7 +59,7 @@ class DemoRun:
         return f"arrived, with {self.contacts} contacts" if self.contacts else ""
 
 
-class _Client(Node):
+class Client(Node):
     def __init__(self, namespace: str) -> None:
         super().__init__("demo", namespace=namespace)
         self.run = DemoRun()
@@ -84,22 +84,31 @@ class _Client(Node):
         self.healthy |= {status.name: status.level == OK for status in report.status}
 
     def _on_status(self, status: DiagnosticStatus) -> None:
-        self.run.status = messages.read_status(status)
+        self.run.status = readers.read_status(status)
 
     def _on_contacts(self, count: UInt32) -> None:
         self.run.contacts = count.data
 
     def _on_pose(self, truth: PoseStamped) -> None:
-        self.run.trail.append(messages.read_pose(truth.pose))
-        self.run.stamps.append(messages.seconds(truth.header.stamp))
+        self.run.trail.append(readers.read_pose(truth.pose))
+        self.run.stamps.append(readers.seconds(truth.header.stamp))
 
     def _on_plan(self, path: PathMessage) -> None:
-        if plan := messages.read_plan(path):
+        if plan := readers.read_plan(path):
             self.run.plans.append(DEMO_START.to_world(plan.points))
 
 
 def drive(robot: str, web: bool = False, **simulator: int) -> DemoRun:
-    """Start the graph in a namespace of its own, drive to the demo's goal, and end the graph."""
+    with ready_graph(robot, web, **simulator) as (client, processes):
+        _pursue_goal(client, processes)
+        return client.run
+
+
+@contextmanager
+def ready_graph(
+    robot: str, web: bool = False, **simulator: int
+) -> Iterator[tuple[Client, Processes]]:
+    """The demo's graph, in a namespace of its own."""
     namespace = f"sim_demo_{os.getpid()}"
     graph = describe({"robot": robot, "namespace": namespace, "rviz": "false", "web": str(web)})
     graph.nodes["simulator"].update(simulator)
@@ -108,7 +117,7 @@ def drive(robot: str, web: bool = False, **simulator: int) -> DemoRun:
     with running(graph) as processes:
         rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
         try:
-            client = _Client(namespace)
+            client = Client(namespace)
 
             def ready() -> bool:
                 healthy = all(client.healthy.get(f"/{namespace}/{name}") for name in graph.nodes)
@@ -117,13 +126,12 @@ def drive(robot: str, web: bool = False, **simulator: int) -> DemoRun:
             if not client.wait(ready, START_LIMIT, processes):
                 raise Refusal(f"the graph was not ready within {START_LIMIT:g} s; see above")
             client.run.ready_seconds = time.monotonic() - launched
-            _pursue_goal(client, processes)
-            return client.run
+            yield client, processes
         finally:
             rclpy.shutdown()
 
 
-def _pursue_goal(client: _Client, processes: Processes) -> None:
+def _pursue_goal(client: Client, processes: Processes) -> None:
     run = client.run
     meters = {name: psutil.Process(process.pid) for name, process in processes.items()}
     for meter in meters.values():
@@ -150,8 +158,6 @@ def headless_demo(robot_name: str, out: Path) -> int:
     image = draw_run(
         demo_scene(), robot.footprint, run.trail, np.array(DEMO_GOAL), caption, run.plans
     )
-    content = io.BytesIO()
-    image.save(content, "PNG")
-    write_atomically(picture, content.getvalue())
+    save_picture(image, picture)
     print(f"{caption}; see {picture}")
     return 1 if run.fault else 0

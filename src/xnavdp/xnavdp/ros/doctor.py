@@ -20,7 +20,7 @@ from xnavdp.perception.coverage import check_optical
 from xnavdp.perception.images import decode_depth
 from xnavdp.perception.odometry import Odometry
 from xnavdp.perception.pipeline import DepthFrame
-from xnavdp.ros import messages
+from xnavdp.ros import readers
 from xnavdp.ros.graph import Graph
 from xnavdp.ros.node import OK, Health, StackNode, run
 from xnavdp.ros.processes import ros_arguments
@@ -55,8 +55,8 @@ class DoctorNode(StackNode):
         return OK, "listening"
 
     def _receive(self, role: str, message: Any) -> None:
-        stamp = messages.seconds(message.header.stamp) if role != "estop" else 0.0
-        self._arrivals[role].append(timing.Arrival(stamp, messages.seconds(self.header("").stamp)))
+        stamp = readers.seconds(message.header.stamp) if role != "estop" else 0.0
+        self._arrivals[role].append(timing.Arrival(stamp, readers.seconds(self.header("").stamp)))
         self._newest[role] = message
 
     def _conclude(self) -> None:
@@ -76,7 +76,7 @@ class DoctorNode(StackNode):
         odometry = Odometry(0.0, Pose())
         if message := self._newest.get("odom"):
             self.base_frame = message.child_frame_id or self.base_frame
-            if (reading := messages.read_odometry(message)) is None:
+            if (reading := readers.read_odometry(message)) is None:
                 remedy = "its pose needs finite numbers and a unit quaternion"
                 yield fault("odom", "is not a number", remedy)
             odometry = reading or odometry
@@ -176,7 +176,7 @@ class DoctorNode(StackNode):
             yield ok("tf", f"places '{frame}' on '{self.base_frame}'")
             check_optical(mount, frame)
         if readings.level != "FAULT" and "camera_info" in self._newest:
-            lens = messages.read_intrinsics(self._newest["camera_info"], raw)
+            lens = readers.read_intrinsics(self._newest["camera_info"], raw)
             seen = DepthFrame(0.0, decode_depth(raw), lens, mount)
             yield from camera.examine_mount(seen, self.robot, odometry)
 

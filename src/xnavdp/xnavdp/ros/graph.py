@@ -12,7 +12,7 @@ from typing import Any
 
 from xnavdp import settings
 from xnavdp.errors import Refusal
-from xnavdp.files import CONFIG_DIR, Model, validate
+from xnavdp.files import CONFIG_DIR, Model, check_new_folder, validate
 from xnavdp.policy.locations import is_full, locate_policy
 from xnavdp.robots.description import Robot, Topics, load_robot
 from xnavdp.ros.parameters import NodeSettings, read_params_file
@@ -27,6 +27,7 @@ NODES: NodeSettings = {
     "planner": settings.PlannerSettings,
     "tracker": settings.TrackerNodeSettings,
     "driver": settings.DriverSettings,
+    "recorder": settings.RecorderSettings,
     "viewer": settings.ViewerSettings,
 }
 
@@ -89,8 +90,10 @@ def describe(given: Mapping[str, str]) -> Graph:
     if rviz and not shutil.which("rviz2"):
         raise Refusal("rviz: rviz2 is not installed; use web:=true for the browser view")
     web = simulated and not rviz if arguments.web is None else arguments.web
-    optional = {"simulator": simulated, "viewer": web}
     parameters = _parameters(arguments, namespace, simulated)
+    if record := parameters["recorder"].get("record"):
+        check_new_folder(Path(record).expanduser())
+    optional = {"simulator": simulated, "viewer": web, "recorder": bool(record)}
 
     remappings = _topics(arguments, robot, simulated)
     if namespace:
@@ -129,8 +132,6 @@ def _check_available(arguments: Arguments, robot: Robot) -> None:
     for library in ("torch", "casadi", "numba"):
         if find_spec(library) is None:
             raise ModuleNotFoundError(f"No module named '{library}'")
-    if arguments.record:
-        raise Refusal("record: recording is not built yet; use `ros2 bag record`")
     if arguments.backend != REAL:
         check_backend(arguments.backend, arguments.locomotion or "", also=REAL)
     elif robot.driver == "unitree":
@@ -174,6 +175,8 @@ def _parameters(arguments: Arguments, namespace: str, simulated: bool) -> dict[s
     stamped = {"stamped": parameters["driver"]["stamped"]}
     parameters["tracker"] |= stamped
     parameters["simulator"] |= {"use_sim_time": False, **stamped}
+    rate = parameters["planner"].get("rate", settings.PlannerSettings().rate)
+    parameters["recorder"].setdefault("frame_rate", rate)
     policy = parameters["planner"].get("policy", settings.PlannerSettings().policy)
     if is_full(locate_policy(policy)):
         parameters["tracker"].setdefault("max_plan_age", settings.FULL_MAX_PLAN_AGE)

@@ -12,9 +12,9 @@ from xnavdp.geometry import Array
 from xnavdp.ros.messages import point, pose_message
 from xnavdp.sim.people import PERSON_HEIGHT, PERSON_RADIUS
 from xnavdp.sim.scene import COLOURS, WALL_HEIGHT, Material, Scene
+from xnavdp.view.colours import of_score
 
 CUT_AWAY = 1.0  # walls are drawn no higher, so that the robot can be seen behind them
-_POOR_SCORE = 3.0
 
 
 def _color(rgb: Iterable[float], alpha: float = 1.0) -> ColorRGBA:
@@ -26,10 +26,9 @@ def candidate_markers(stamped: Header, paths: Array, scores: Array) -> MarkerArr
     """One line per candidate, from green for the best to red; its `text` is the score."""
     markers = []
     for index, (path, score) in enumerate(zip(paths, scores, strict=True)):
-        poor = min((scores.max() - score) / _POOR_SCORE, 1.0)
         line = Marker(header=stamped, ns="candidates", id=index, type=Marker.LINE_STRIP)
         line.scale.x, line.text = 0.015, f"{score:.2f}"
-        line.color = _color((40 + 190 * poor, 180 - 120 * poor, 70), 0.7)
+        line.color = _color(of_score(score, scores.max()), 0.7)
         line.points = [point(x, y, 0.03) for x, y in path[::2]]
         markers.append(line)
     return MarkerArray(markers=markers)

@@ -1,4 +1,4 @@
-"""The stack's plain values as standard ROS messages, and back."""
+"""The stack's plain values as standard ROS messages."""
 
 import array
 import math
@@ -10,7 +10,6 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from geometry_msgs.msg import (
     Point,
     PoseStamped,
-    PoseWithCovarianceStamped,
     Quaternion,
     TransformStamped,
     Twist,
@@ -23,19 +22,12 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
-from xnavdp.errors import Refusal
-from xnavdp.geometry import Array, Pose, Velocity, rigid
+from xnavdp.geometry import Array, Pose, Velocity
 from xnavdp.perception.camera import Intrinsics
-from xnavdp.perception.grid import CELL, Grid
-from xnavdp.perception.images import RawImage
+from xnavdp.perception.grid import Grid
 from xnavdp.perception.odometry import Odometry
-from xnavdp.planning.goal_frames import Place
 from xnavdp.planning.goals import GoalStatus, Outcome
 from xnavdp.planning.plan import Plan
-
-
-def seconds(stamp: Time) -> float:
-    return stamp.sec + stamp.nanosec * 1e-9
 
 
 def header(stamp: float, frame: str) -> Header:
@@ -47,31 +39,9 @@ def point(x: float, y: float, z: float = 0.0) -> Point:
     return Point(x=float(x), y=float(y), z=float(z))
 
 
-def angles(quaternion: Quaternion) -> tuple[float, float, float]:
-    """Roll, pitch and yaw; NaN unless it is a rotation. SciPy is too slow for every odometry."""
-    x, y, z, w = quaternion.x, quaternion.y, quaternion.z, quaternion.w
-    norm = x * x + y * y + z * z + w * w
-    if not 0.5 < norm < 2:
-        return math.nan, math.nan, math.nan
-    return (
-        math.atan2(2 * (w * x + y * z), w * w - x * x - y * y + z * z),
-        math.asin(min(max(2 * (w * y - z * x) / norm, -1.0), 1.0)),
-        math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z),
-    )
-
-
 def pose_message(pose: Pose) -> PoseMessage:
     turn = Quaternion(z=math.sin(pose.yaw / 2), w=math.cos(pose.yaw / 2))
     return PoseMessage(position=point(pose.x, pose.y), orientation=turn)
-
-
-def read_pose(message: PoseMessage) -> Pose:
-    return Pose(message.position.x, message.position.y, angles(message.orientation)[2])
-
-
-def finite_pose(message: PoseWithCovarianceStamped) -> Pose | None:
-    pose = read_pose(message.pose.pose)
-    return pose if all(abs(value) < 1e9 for value in pose) else None
 
 
 def goal_message(stamped: Header, x: float, y: float) -> PoseStamped:
@@ -79,14 +49,6 @@ def goal_message(stamped: Header, x: float, y: float) -> PoseStamped:
     return PoseStamped(
         header=stamped, pose=PoseMessage(position=point(x, y), orientation=Quaternion(w=0.0))
     )
-
-
-def read_place(goal: PoseStamped) -> Place:
-    """Its stamp is ignored: RViz may give wall time, or zero. A zero quaternion is any heading."""
-    at, turn = goal.pose.position, goal.pose.orientation
-    x, y, z, w = turn.x, turn.y, turn.z, turn.w
-    heading = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
-    return Place(goal.header.frame_id, (at.x, at.y, at.z), heading if any((x, y, z, w)) else None)
 
 
 def transform_message(parent: Header, child: str, transform: Array) -> TransformStamped:
@@ -98,33 +60,8 @@ def transform_message(parent: Header, child: str, transform: Array) -> Transform
     return message
 
 
-def read_transform(message: TransformStamped) -> Array | None:
-    """None if it is no rigid motion."""
-    shift, turn = message.transform.translation, message.transform.rotation
-    position, quaternion = (shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w)
-    if not (all(map(math.isfinite, position)) and 0.5 < math.hypot(*quaternion) < 2):
-        return None
-    transform = rigid(position)
-    transform[:3, :3] = Rotation.from_quat(quaternion).as_matrix()
-    return transform
-
-
 def twist_message(velocity: Velocity) -> Twist:
     return Twist(linear=Vector3(x=float(velocity.forward)), angular=Vector3(z=float(velocity.turn)))
-
-
-def read_twist(message: Twist) -> Velocity:
-    return Velocity(message.linear.x, message.angular.z)
-
-
-def read_odometry(message: OdometryMessage) -> Odometry | None:
-    """None if any part of it is not a number."""
-    position, velocity = message.pose.pose.position, read_twist(message.twist.twist)
-    roll, pitch, yaw = angles(message.pose.pose.orientation)
-    pose = Pose(position.x, position.y, yaw)
-    if not all(abs(value) < 1e9 for value in (*pose, *velocity)):
-        return None
-    return Odometry(seconds(message.header.stamp), pose, velocity, roll, pitch)
 
 
 def odometry_messages(
@@ -163,28 +100,22 @@ def camera_info_message(stamped: Header, lens: Intrinsics) -> CameraInfo:
     )
 
 
-def read_intrinsics(info: CameraInfo, image: RawImage) -> Intrinsics:
-    if (info.width, info.height) != (image.width, image.height):
-        raise Refusal(
-            f"camera_info is for {info.width}x{info.height} but the depth image is "
-            f"{image.width}x{image.height}; it must be the depth camera's"
-        )
-    return Intrinsics.from_matrix(info.k, info.width, info.height, "camera_info's K")
-
-
 def grid_message(grid: Grid, frame: str) -> OccupancyGrid:
     message = OccupancyGrid(header=header(grid.stamp, frame))
     message.data = array.array("b", grid.cells.tobytes())
     message.info.height, message.info.width = grid.cells.shape
-    message.info.resolution = CELL
+    message.info.resolution = grid.cell
     message.info.origin = pose_message(Pose(*grid.origin))
     return message
 
 
-def read_grid(message: OccupancyGrid) -> Grid:
-    info, corner = message.info, message.info.origin.position
-    cells = np.frombuffer(message.data, np.int8).reshape(info.height, info.width)
-    return Grid(cells, (corner.x, corner.y), seconds(message.header.stamp))
+def route_message(stamped: Header, route: Array | None) -> Path:
+    """Thinned, as it is only for showing."""
+    points = () if route is None else [*route[: -1 : max(len(route) // 100, 3)], route[-1]]
+    return Path(
+        header=stamped,
+        poses=[PoseStamped(header=stamped, pose=pose_message(Pose(*place))) for place in points],
+    )
 
 
 def plan_message(plan: Plan, frame: str) -> Path:
@@ -199,18 +130,6 @@ def plan_message(plan: Plan, frame: str) -> Path:
         header=stamped,
         poses=[PoseStamped(header=stamped, pose=pose_message(Pose(*pose))) for pose in poses],
     )
-
-
-def read_plan(message: Path) -> Plan | None:
-    """None, which means stop, for an empty path or one that is not finite."""
-    poses = np.array([read_pose(stamped.pose) for stamped in message.poses])
-    if not (len(poses) and np.isfinite(poses).all()):
-        return None
-    if len(poses) == 1:
-        return Plan(seconds(message.header.stamp), poses[:, :2].copy(), heading=float(poses[0, 2]))
-    dx, dy = np.diff(poses[:, :2], axis=0).T
-    ahead = dx @ np.cos(poses[:-1, 2]) + dy @ np.sin(poses[:-1, 2])
-    return Plan(seconds(message.header.stamp), poses[:, :2].copy(), reverse=bool(ahead < 0))
 
 
 def key_values(**values: Any) -> list[KeyValue]:
@@ -234,9 +153,3 @@ def status_message(status: GoalStatus, frame: str, stamp: float) -> DiagnosticSt
             stamp=f"{stamp:.3f}",
         ),
     )
-
-
-def read_status(message: DiagnosticStatus) -> GoalStatus:
-    values = {pair.key: pair.value for pair in message.values}
-    position = (float(values["x"]), float(values["y"]))
-    return GoalStatus(int(values["goal"]), position, Outcome(values["outcome"]), values["reason"])

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import rclpy
@@ -25,7 +26,7 @@ from xnavdp.errors import REFUSED, Refusal
 from xnavdp.files import AnyModel, validate
 from xnavdp.perception.frames import FrameTree
 from xnavdp.perception.odometry import Odometry
-from xnavdp.ros import messages
+from xnavdp.ros import readers
 from xnavdp.settings import RobotSettings
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
@@ -125,7 +126,7 @@ class StackNode(ReportingNode):
             self.odom_frame = message.header.frame_id or self.odom_frame
             self.base_frame = message.child_frame_id or self.base_frame
             self.stamp_if_unstamped(message.header)
-            odometry = messages.read_odometry(message)
+            odometry = readers.read_odometry(message)
             self.odometry_fault = "" if odometry else "odometry is not a number"
             if odometry:
                 callback(odometry)
@@ -135,12 +136,7 @@ class StackNode(ReportingNode):
 
     def follow_tf(self) -> FrameTree:
         tree = FrameTree()
-
-        def receive(message: TFMessage) -> None:
-            for link in message.transforms:
-                if (transform := messages.read_transform(link)) is not None:
-                    tree.set(link.header.frame_id, link.child_frame_id, transform)
-
+        receive = partial(readers.read_tf, tree=tree)
         self.create_subscription(TFMessage, "/tf", receive, 100)
         self.create_subscription(TFMessage, "/tf_static", receive, LATCHED)
         return tree

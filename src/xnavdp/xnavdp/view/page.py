@@ -11,20 +11,13 @@ import viser
 from xnavdp.geometry import Array, Pose
 from xnavdp.perception import grid
 from xnavdp.robots.description import Robot
+from xnavdp.view.colours import CELL_COLOURS, GOAL, PLAN, REMEMBERED, ROUTE
 
 MAX_CLICK_RANGE = 60.0  # a click near the horizon is a slip, not a goal
 
-_BLUE, _GREEN = (24, 96, 200), (20, 150, 70)
 _TRAIL_SPACING, _TRAIL_POINTS = 0.05, 4000
 _CUBE = trimesh.creation.box()
 _QUAD = np.array([(0, 1, 2), (0, 2, 3)])
-_CELL_COLOURS = {
-    grid.FREE: (150, 205, 235),
-    grid.HIDDEN: (170, 170, 170),
-    grid.BLANK: (240, 170, 60),
-    grid.DROP: (130, 70, 200),
-    grid.OBSTACLE: (200, 40, 40),
-}
 
 
 class Page:
@@ -55,7 +48,7 @@ class Page:
         x, y, z = robot.camera.position
         lens = (x, y, z + robot.base_height)
         self._scene.add_box("/robot/camera", (40, 40, 40), (0.05, 0.16, 0.05), position=lens)
-        self._goal = self._scene.add_icosphere("/goal", 0.14, _GREEN, visible=False)
+        self._goal = self._scene.add_icosphere("/goal", 0.14, GOAL, visible=False)
 
     def show_status(self, text: str, goal: tuple[float, float]) -> None:
         self._status.value = text  # type: ignore[misc]
@@ -71,13 +64,20 @@ class Page:
 
     def show_memory(self, memory: grid.Grid) -> None:
         """As geometry, because a slow browser decodes a picture late and shows it out of place."""
-        for value, colour in _CELL_COLOURS.items():
-            corners = strips(memory, value).reshape(-1, 2)
-            vertices = np.column_stack([corners, np.zeros(len(corners))])
-            faces = (np.arange(0, len(corners), 4)[:, None, None] + _QUAD).reshape(-1, 3)
-            self._scene.add_mesh_simple(
-                f"/memory/{value}", vertices, faces, color=colour, cast_shadow=False
-            )
+        for value, colour in CELL_COLOURS.items():
+            self._show_cells(f"/memory/{value}", strips(memory, value), colour, 0.0)
+
+    def show_route_memory(self, memory: grid.Grid) -> None:
+        self._show_cells("/route_memory", strips(memory, grid.OBSTACLE), REMEMBERED, -0.01)
+
+    def show_route(self, points: Array) -> None:
+        self.show_lines("route", [points] if len(points) else [], [ROUTE], 0.03, 0.04)
+
+    def _show_cells(self, name: str, quads: Array, colour: tuple[int, int, int], z: float) -> None:
+        corners = quads.reshape(-1, 2)
+        vertices = np.column_stack([corners, np.full(len(corners), z)])
+        faces = (np.arange(0, len(corners), 4)[:, None, None] + _QUAD).reshape(-1, 3)
+        self._scene.add_mesh_simple(name, vertices, faces, color=colour, cast_shadow=False)
 
     def show_robot(self, pose: Pose) -> None:
         self._robot.position, self._robot.wxyz = (pose.x, pose.y, 0.0), _turned(pose.yaw)
@@ -86,7 +86,7 @@ class Page:
             self.show_lines("trail", [np.array(self._trail)], [(90, 90, 90)], 0.025, 0.02)
 
     def show_plan(self, points: Array | None) -> None:
-        self.show_lines("plan", [] if points is None else [points], [_BLUE], 0.06, 0.06)
+        self.show_lines("plan", [] if points is None else [points], [PLAN], 0.06, 0.06)
 
     def show_lines(
         self,
@@ -138,7 +138,7 @@ def strips(memory: grid.Grid, value: int) -> Array:
     rows, columns = np.nonzero(np.diff(memory.cells == value, prepend=False, append=False))
     left, right, low = columns[::2], columns[1::2], rows[::2]
     corners = np.array([(left, low), (right, low), (right, low + 1), (left, low + 1)])
-    return corners.transpose(2, 0, 1) * grid.CELL + memory.origin
+    return corners.transpose(2, 0, 1) * memory.cell + memory.origin
 
 
 def _linear(colours: Array) -> Array:

@@ -7,7 +7,7 @@ from rclpy.qos import qos_profile_sensor_data
 
 from xnavdp.geometry import STILL, Velocity
 from xnavdp.robots.interlock import CONTROLLER, Interlock
-from xnavdp.ros import messages
+from xnavdp.ros import messages, readers
 from xnavdp.ros.node import StackNode
 from xnavdp.settings import REAL, BaseSettings
 
@@ -46,7 +46,7 @@ class TwistBase(Base):
 
         def on_override(message: Twist | TwistStamped) -> None:
             twist = getattr(message, "twist", message)
-            if twist.linear.y or messages.read_twist(twist) != STILL:
+            if twist.linear.y or readers.read_twist(twist) != STILL:
                 interlock.trip(CONTROLLER, self._node.now())
 
         for topic in self._overrides:

@@ -19,7 +19,7 @@ from xnavdp.robots import unitree
 from xnavdp.robots.description import Unitree
 from xnavdp.robots.interlock import CONTROLLER, Interlock
 from xnavdp.robots.unitree import Api, Call
-from xnavdp.ros import messages
+from xnavdp.ros import messages, readers
 from xnavdp.ros.bases.base import Base
 from xnavdp.ros.node import StackNode
 from xnavdp.ros.protocol import BASE, ODOM
@@ -124,7 +124,7 @@ class UnitreeBase(Base):
             return
         self._published_at = now
         w, x, y, z = state.imu_state.quaternion.tolist()
-        roll, pitch, yaw = messages.angles(Quaternion(x=x, y=y, z=z, w=w))
+        roll, pitch, yaw = readers.angles(Quaternion(x=x, y=y, z=z, w=w))
         pose = Pose(float(state.position[0]), float(state.position[1]), yaw)
         if not all(map(math.isfinite, pose)):
             return

@@ -15,7 +15,7 @@ from rclpy.task import Future
 from xnavdp.planning.dispatcher import Dispatcher
 from xnavdp.planning.goals import Outcome
 from xnavdp.planning.missions import Mission
-from xnavdp.ros import messages
+from xnavdp.ros import messages, readers
 from xnavdp.ros.nav2 import layouts
 from xnavdp.ros.node import StackNode
 
@@ -70,7 +70,7 @@ class Actions:
         request, ended = handle.request, Future()
         poses = layouts.poses_of(request)
         mission = Mission(
-            [messages.read_place(pose) for pose in poses],
+            [readers.read_place(pose) for pose in poses],
             passes_through=action.kind is NavigateThroughPoses,
             skips_unreachable=action.kind is FollowWaypoints,
             laps_left=getattr(request, "number_of_loops", 0),

@@ -13,7 +13,7 @@ from std_srvs.srv import Trigger
 
 from xnavdp.planning.dispatcher import Dispatcher
 from xnavdp.planning.goals import Outcome
-from xnavdp.ros import messages
+from xnavdp.ros import messages, readers
 from xnavdp.ros.node import StackNode
 
 _MANAGER = "lifecycle_manager_navigation"
@@ -67,7 +67,7 @@ class Lifecycle:
 
     def _on_initial(self, initial: PoseWithCovarianceStamped) -> None:
         frames, frame = self._dispatcher.frames, initial.header.frame_id
-        if not (self._amcl and self._is_ready()) or (pose := messages.finite_pose(initial)) is None:
+        if not (self._amcl and self._is_ready()) or (pose := readers.finite_pose(initial)) is None:
             return
         before = frames.robot_in(frame)
         frames.pin(frame, pose)

@@ -12,7 +12,7 @@ from xnavdp.geometry import STILL
 from xnavdp.latest import Latest
 from xnavdp.robots.driver import Driver
 from xnavdp.robots.interlock import EStop, Interlock
-from xnavdp.ros import messages
+from xnavdp.ros import readers
 from xnavdp.ros.bases.base import make_base
 from xnavdp.ros.node import ERROR, NEWEST, OK, WARN, Health, StackNode, run
 from xnavdp.ros.protocol import IDLE
@@ -61,7 +61,7 @@ class DriverNode(StackNode):
     def _on_command(self, command: TwistStamped) -> None:
         self.base_frame = command.header.frame_id
         allowed = not (self._interlock.reason or self._unknown)
-        velocity = messages.read_twist(command.twist) if allowed else STILL
+        velocity = readers.read_twist(command.twist) if allowed else STILL
         self._driver.add_command(velocity, self.now())
         self._send()
 

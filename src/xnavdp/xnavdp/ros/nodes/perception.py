@@ -15,7 +15,7 @@ from xnavdp.perception.grid import Grid
 from xnavdp.perception.images import decode_color, decode_depth
 from xnavdp.perception.pipeline import DepthFrame, Perception
 from xnavdp.perception.preview import preview
-from xnavdp.ros import messages
+from xnavdp.ros import messages, readers
 from xnavdp.ros.node import ERROR, NEWEST, OK, WARN, Health, StackNode, run
 from xnavdp.settings import SENSOR_TIMEOUT, PerceptionSettings
 
@@ -69,7 +69,7 @@ class PerceptionNode(StackNode):
     def _on_depth(self, image: Image) -> None:
         self._heard_depth.set(True, self.now())
         self.stamp_if_unstamped(image.header)
-        stamp = messages.seconds(image.header.stamp)
+        stamp = readers.seconds(image.header.stamp)
         # This also drops a frozen camera's repeats, which must not pass for fresh depth.
         if 0 <= stamp - self._used_at < self._min_interval:
             self._fault = self._fault or "the depth image's stamp does not advance"
@@ -79,7 +79,7 @@ class PerceptionNode(StackNode):
             if self._info is None:
                 raise Refusal(f"no camera_info on {self.resolve_topic_name('camera_info')}")
             raw = as_raw(image)
-            intrinsics = messages.read_intrinsics(self._info, raw)
+            intrinsics = readers.read_intrinsics(self._info, raw)
             frame = DepthFrame(stamp, decode_depth(raw), intrinsics, self._mount(image)).upright()
             if not self._mount_will_do:
                 check_coverage(frame.mount, self.robot.base_height, frame.intrinsics)

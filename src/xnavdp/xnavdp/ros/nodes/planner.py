@@ -20,16 +20,18 @@ from xnavdp.planning.dispatcher import Dispatcher, Objection
 from xnavdp.planning.goal_frames import GoalFrames
 from xnavdp.planning.goals import GoalStatus, Outcome
 from xnavdp.planning.missions import Mission
-from xnavdp.planning.planner import Decision, Planner, Request
+from xnavdp.planning.planner import Planner
+from xnavdp.planning.requests import Decision, Request
 from xnavdp.policy.interface import Policy
 from xnavdp.policy.loading import load_policy
-from xnavdp.ros import markers, messages
+from xnavdp.ros import markers, messages, readers
 from xnavdp.ros.node import ERROR, LATCHED, NEWEST, OK, Health, StackNode, run
 from xnavdp.ros.protocol import READY
 from xnavdp.ros.rgbd import RgbdFeed
 from xnavdp.settings import PlannerSettings
 
 WRITABLE = ("policy", "goal_tolerance", "heading_tolerance", "patience")
+ATLAS_PERIOD = 2.0
 
 
 class PlannerNode(StackNode):
@@ -47,6 +49,8 @@ class PlannerNode(StackNode):
 
         self._plan = self.create_publisher(Path, "plan", NEWEST)
         self._candidates = self.create_publisher(MarkerArray, "candidates", NEWEST)
+        self._route = self.create_publisher(Path, "route", NEWEST)
+        self._atlas = self.create_publisher(OccupancyGrid, "route_memory", NEWEST)
         self._status = self.create_publisher(DiagnosticStatus, "navigation_status", LATCHED)
         self._heartbeat = self.create_publisher(Bool, "planner/has_goal", NEWEST)
         self.follow_odometry(self._on_odometry)
@@ -56,6 +60,7 @@ class PlannerNode(StackNode):
         self.create_subscription(Bool, "stop", self._on_stop, 5)
         self.create_subscription(DiagnosticStatus, "driver/consent", self._on_consent, NEWEST)
         self.every(0.1, self._tick)
+        self.every(ATLAS_PERIOD, self._publish_atlas)
         self.add_on_set_parameters_callback(self._on_parameters)
         self._last_end, self._flush_actions = "", lambda: None
         if settings.nav2:
@@ -107,7 +112,7 @@ class PlannerNode(StackNode):
         self._dispatcher.add_odometry(odometry, self.now())
 
     def _on_goal(self, goal: PoseStamped) -> None:
-        self._dispatcher.start(Mission([messages.read_place(goal)]), self.now())
+        self._dispatcher.start(Mission([readers.read_place(goal)]), self.now())
 
     def _on_explore(self, wanted: Bool) -> None:
         if wanted.data:
@@ -123,7 +128,7 @@ class PlannerNode(StackNode):
         self._dispatcher.hear_driver(Objection(consent.message, consent.level == ERROR), self.now())
 
     def _on_memory(self, memory: OccupancyGrid) -> None:
-        if request := self._planner.request(messages.read_grid(memory), self.now()):
+        if request := self._planner.request(readers.read_grid(memory), self.now()):
             future = self._worker.submit(request.decide)
             self._underway = request, future
             future.add_done_callback(lambda _: self._decided.trigger())
@@ -139,6 +144,14 @@ class PlannerNode(StackNode):
         if self._candidates.get_subscription_count():
             lines = markers.candidate_markers(path.header, decision.candidates, decision.scores)
             self._candidates.publish(lines if lines.markers else markers.no_markers())
+        if self._route.get_subscription_count():
+            self._route.publish(messages.route_message(path.header, decision.route))
+
+    def _publish_atlas(self) -> None:
+        if self._planner.routes and self._atlas.get_subscription_count():
+            stamp = readers.seconds(self.header("").stamp)
+            if overview := self._planner.routes.atlas.overview(stamp):
+                self._atlas.publish(messages.grid_message(overview, self.odom_frame))
 
     def _tick(self) -> None:
         self._dispatcher.tick(self.now())
@@ -154,8 +167,9 @@ class PlannerNode(StackNode):
         header = self.header(self.odom_frame)
         if status.outcome is not Outcome.ACTIVE and not drives_on:
             self._plan.publish(Path(header=header))
+            self._route.publish(Path(header=header))
             self._candidates.publish(markers.no_markers())
-        message = messages.status_message(status, self.odom_frame, messages.seconds(header.stamp))
+        message = messages.status_message(status, self.odom_frame, readers.seconds(header.stamp))
         self._status.publish(message)
         went_well = status.outcome in (Outcome.ACTIVE, Outcome.ARRIVED)
         self._last_end = "" if went_well else f"{message.name} {message.message}"

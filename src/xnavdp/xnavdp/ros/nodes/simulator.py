@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from nav_msgs.msg import OccupancyGrid
 from nav_msgs.msg import Odometry as OdometryMessage
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
@@ -15,7 +16,8 @@ from visualization_msgs.msg import MarkerArray
 from xnavdp.evaluation.suite import stage
 from xnavdp.geometry import STILL, Pose, Velocity, rigid
 from xnavdp.latest import Latest
-from xnavdp.ros import markers, messages
+from xnavdp.perception.grid import FREE, OBSTACLE, Grid
+from xnavdp.ros import markers, messages, readers
 from xnavdp.ros.node import ERROR, LATCHED, NEWEST, OK, WARN, Health, StackNode, run
 from xnavdp.ros.protocol import BASE, CAMERA, MAP, ODOM
 from xnavdp.settings import SimulatorSettings
@@ -64,7 +66,7 @@ class SimulatorNode(StackNode):
         return OK, f"simulating {self._scene.name}"
 
     def _on_command(self, message: Twist | TwistStamped) -> None:
-        command = messages.read_twist(getattr(message, "twist", message))
+        command = readers.read_twist(getattr(message, "twist", message))
         self._command.set(
             command if np.isfinite(command).all() else None, self._state.odometry.stamp
         )
@@ -100,6 +102,10 @@ class SimulatorNode(StackNode):
         scene = markers.scene_markers(messages.header(0, MAP), self._scene)
         self.create_publisher(MarkerArray, "truth/scene", LATCHED).publish(scene)
         self._contact_count.publish(UInt32(data=0))
+        cells = np.where(self._scene.blocked(self.robot.height), OBSTACLE, FREE).astype(np.int8)
+        plan = messages.grid_message(Grid(cells, (0, 0), 0.0, self._scene.cell), MAP)
+        plan.info.origin = messages.pose_message(self._scene.origin)
+        self.create_publisher(OccupancyGrid, "truth/map", LATCHED).publish(plan)
 
     def _publish_odometry(self) -> None:
         odometry = self._state.odometry

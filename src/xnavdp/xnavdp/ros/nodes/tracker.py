@@ -14,7 +14,7 @@ from xnavdp.geometry import STILL
 from xnavdp.latest import Latest
 from xnavdp.robots.driver import STOP_REPEAT
 from xnavdp.robots.interlock import DRIVER_SILENT
-from xnavdp.ros import messages
+from xnavdp.ros import messages, readers
 from xnavdp.ros.bases.base import make_base
 from xnavdp.ros.node import ERROR, NEWEST, OK, WARN, Health, StackNode, run
 from xnavdp.ros.protocol import IDLE
@@ -61,12 +61,12 @@ class TrackerNode(StackNode):
         self._send(Command())
 
     def _on_memory(self, memory: OccupancyGrid) -> None:
-        self._tracker.add_grid(messages.read_grid(memory), self.now())
+        self._tracker.add_grid(readers.read_grid(memory), self.now())
 
     def _on_plan(self, path: Path) -> None:
         """Nav2 also publishes `plan`, but in the map's frame; that is not ours to drive."""
         ours = path.header.frame_id == self.odom_frame
-        plan = messages.read_plan(path) if ours else None
+        plan = readers.read_plan(path) if ours else None
         fault = "is not finite" if ours else f"is in the frame '{path.header.frame_id}'"
         self._plan_fault = "" if plan else f"the plan {fault if path.poses else 'is empty'}"
         self._tracker.set_plan(plan, self.now())

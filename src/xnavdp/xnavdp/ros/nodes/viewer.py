@@ -14,8 +14,9 @@ from std_msgs.msg import Bool
 from visualization_msgs.msg import Marker, MarkerArray
 
 from xnavdp.geometry import flattened
+from xnavdp.perception.grid import Grid
 from xnavdp.perception.images import decode_color
-from xnavdp.ros import messages
+from xnavdp.ros import messages, readers
 from xnavdp.ros.node import LATCHED, NEWEST, OK, Health, StackNode, run
 from xnavdp.ros.protocol import MAP
 from xnavdp.settings import ViewerSettings
@@ -39,12 +40,9 @@ class ViewerNode(StackNode):
         self._frames = self.follow_tf()
         self.follow_odometry(lambda reading: self._defer("odom", page.show_robot, reading.pose))
         for kind, topic, draw, qos in (
-            (
-                OccupancyGrid,
-                "memory",
-                lambda new: page.show_memory(messages.read_grid(new)),
-                NEWEST,
-            ),
+            (OccupancyGrid, "memory", partial(_draw_grid, page.show_memory), NEWEST),
+            (OccupancyGrid, "route_memory", partial(_draw_grid, page.show_route_memory), NEWEST),
+            (Path, "route", self._draw_route, NEWEST),
             (Image, "camera_preview", lambda new: page.show_camera(decode_color(new)), NEWEST),
             (Path, "plan", self._draw_plan, NEWEST),
             (MarkerArray, "candidates", self._draw_candidates, NEWEST),
@@ -83,8 +81,11 @@ class ViewerNode(StackNode):
             self._undrawn.popitem()[1]()
 
     def _draw_plan(self, path: Path) -> None:
-        plan = messages.read_plan(path)
+        plan = readers.read_plan(path)
         self._page.show_plan(plan.points if plan and plan.heading is None else None)
+
+    def _draw_route(self, path: Path) -> None:
+        self._page.show_route(np.array([readers.read_pose(one.pose)[:2] for one in path.poses]))
 
     def _draw_candidates(self, array: MarkerArray) -> None:
         drawn = [marker for marker in array.markers if marker.points]
@@ -95,14 +96,14 @@ class ViewerNode(StackNode):
         cubes = [(marker, at) for marker in array.markers for at in marker.points]
         self._page.show_boxes(
             array.markers[0].ns,
-            messages.read_pose(array.markers[0].pose),
+            readers.read_pose(array.markers[0].pose),
             np.array([(at.x, at.y, at.z) for _, at in cubes]),
             np.array([(marker.scale.x, marker.scale.y, marker.scale.z) for marker, _ in cubes]),
             np.array([_rgb(marker) for marker, _ in cubes], np.uint8),
         )
 
     def _draw_status(self, status: DiagnosticStatus) -> None:
-        self._page.show_status(status.message, messages.read_status(status).position)
+        self._page.show_status(status.message, readers.read_status(status).position)
 
     def _on_diagnostics(self, report: DiagnosticArray) -> None:
         for status in report.status:
@@ -111,6 +112,10 @@ class ViewerNode(StackNode):
                 self._problems[name] = "" if status.level == OK else f"{name}: {status.message}"
         text = "\n".join(filter(None, self._problems.values())) or "all is well"
         self._defer("diagnostics", self._page.show_health, text)
+
+
+def _draw_grid(show: Callable[[Grid], None], message: OccupancyGrid) -> None:
+    show(readers.read_grid(message))
 
 
 def _rgb(marker: Marker) -> tuple[int, int, int]:

@@ -1,4 +1,4 @@
-"""Scores a policy file during training: the deployed stack, at lower rates and with no guard."""
+"""Scores a policy file during training: the deployed stack, at lower rates and with neither aid."""
 
 import torch
 
@@ -14,7 +14,7 @@ from xnavdp.training.gqrm.recipe import Recipe
 
 SCORE = "validation/clean_spl"  # what the best policy is chosen by; less noisy than a count
 
-_PLANNER = PlannerSettings(rate=1.0, any_mount=True)
+_PLANNER = PlannerSettings(rate=1.0, any_mount=True, route=False)
 _TRACKER = TrackerSettings(rate=10.0, guard=False)
 _CAMERA_RATE = 3.0
 

@@ -1,0 +1,1 @@
+"""Writing, reading, scoring and replaying rosbag2 recordings, with no ROS install."""
