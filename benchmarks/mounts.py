@@ -1,4 +1,4 @@
-"""Clean success of the Dingo with its camera moved about, on the same episodes for each mount."""
+"""Clean success of the Dingo with its camera moved about, in the same scenes for each mount."""
 
 import argparse
 import json

@@ -161,8 +161,8 @@ def test_a_longer_bag_takes_no_more_memory(tmp_path):
         assert length == pytest.approx((ticks - 1) / 20)
         return size
 
-    peak(2500)  # fills the interpreter's own caches
-    assert peak(8000) < 1.3 * peak(800)
+    # The shorter is already long enough to fill the interpreter's own caches.
+    assert peak(12_000) < 1.2 * peak(4000)
 
 
 @pytest.mark.parametrize(

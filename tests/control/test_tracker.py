@@ -35,17 +35,25 @@ def follow(
         tracker.add_grid(replace(grid, stamp=now), now)
         command = tracker.step(now)
         velocity = respond(robot, velocity, command.velocity, DT)
-        pose = pose.advanced(velocity.forward * DT, velocity.turn * DT)
+        turn = velocity.turn * DT
+        pose = pose.advanced(velocity.forward * DT, turn, -robot.footprint.pivot * turn)
         poses.append(pose)
         commands.append(command.velocity)
     return np.array(poses), np.array(commands), command.reason
+
+
+def track(robot, *arguments, start=(0, 0, 0), **options):
+    """As `follow`, but for the pivot, which is what is kept on the plan."""
+    pivot = robot.footprint.pivot
+    poses, *rest = follow(robot, *arguments, pose=Pose(*start).advanced(-pivot, 0), **options)
+    return np.array([Pose(*pose).advanced(pivot, 0) for pose in poses]), *rest
 
 
 @pytest.mark.parametrize("name", ["dingo", "go2", "g1"])
 def test_it_holds_a_curve_and_stops_at_its_end(name):
     angles = np.linspace(0, 2.5, 25)
     arc = np.stack([np.sin(angles), 1 - np.cos(angles)], axis=1)
-    poses, commands, _ = follow(RobotSettings(robot=name).load(), arc)
+    poses, commands, _ = track(RobotSettings(robot=name).load(), arc)
     assert np.abs(np.hypot(poses[:, 0], poses[:, 1] - 1) - 1).max() < 0.04
     assert poses[-1, :2] == pytest.approx(arc[-1], abs=0.06)
     assert commands[:, 0].max() > 0.45
@@ -55,7 +63,7 @@ def test_it_holds_a_curve_and_stops_at_its_end(name):
 @given(st.floats(-math.pi, math.pi), st.floats(0.4, 2.5))
 def test_any_line_is_driven_within_the_limits(dingo, bearing, length):
     end = (length * math.cos(bearing), length * math.sin(bearing))
-    poses, commands, _ = follow(dingo, line(*end), 11, guard=False)
+    poses, commands, _ = track(dingo, line(*end), 11, guard=False)
     assert poses[-1, :2] == pytest.approx(end, abs=0.08)
     assert ((commands >= (-1e-6, -1 - 1e-6)) & (commands <= (0.5 + 1e-6, 1 + 1e-6))).all()
     moving = commands[commands.any(axis=1)]
@@ -64,19 +72,19 @@ def test_any_line_is_driven_within_the_limits(dingo, bearing, length):
 
 
 def test_it_turns_on_the_spot_towards_a_path_behind(dingo):
-    poses, _, _ = follow(dingo, line(-2, 0.1))
+    poses, _, _ = track(dingo, line(-2, 0.1))
     turning = poses[np.abs(poses[:, 2]) < 2.0]
     assert np.abs(turning[:, :2]).max() < 0.03
 
 
 def test_it_reverses_when_the_plan_says_so(dingo):
-    poses, commands, _ = follow(dingo, line(-1), reverse=True)
+    poses, commands, _ = track(dingo, line(-1), reverse=True)
     assert poses[-1] == pytest.approx((-1, 0, 0), abs=0.05)
     assert commands[:, 0].min() == pytest.approx(-0.25, abs=0.01)
 
 
 def test_an_old_plan_is_joined_where_the_robot_now_is(dingo):
-    poses, _, _ = follow(dingo, line(3), pose=Pose(1.0, 0.15, 0.0))
+    poses, _, _ = track(dingo, line(3), start=(1.0, 0.15, 0.0))
     assert poses[:, 0].min() >= 1.0
     assert poses[-1, :2] == pytest.approx((3, 0), abs=0.05)
 
@@ -129,5 +137,30 @@ def test_it_never_reverses_into_the_unseen(dingo):
 
 
 def test_with_its_nose_at_a_wall_it_makes_room_to_turn(dingo):
-    poses, _, _ = follow(dingo, line(-2, 0.5), 15, floor_with((0.35, 0.45), (-2, 2)))
+    poses, _, _ = track(dingo, line(-2, 0.5), 15, floor_with((0.25, 0.35), (-2, 2)))
     assert poses[-1, :2] == pytest.approx((-2, 0.5), abs=0.1)
+
+
+def test_it_turns_on_the_spot_to_a_heading(dingo):
+    tracker, pose, velocity = Tracker(dingo, TrackerSettings()), Pose(), STILL
+    for now in np.arange(0, 5, DT):
+        tracker.set_plan(Plan(now, np.zeros((1, 2)), heading=-2.5), now)
+        tracker.add_odometry(Odometry(now, pose, velocity), now)
+        tracker.add_grid(replace(Grid.open_floor(), stamp=now), now)
+        velocity = respond(dingo, velocity, tracker.step(now).velocity, DT)
+        pose = pose.advanced(velocity.forward * DT, velocity.turn * DT)
+    assert pose == pytest.approx((0, 0, -2.5), abs=0.03)
+
+
+def test_the_guard_knows_that_the_tail_swings_wide_of_an_offset_axle(dingo):
+    """The tail sweeps 0.455 m about the axle; about the centre it would be 0.378 m."""
+    grid = floor_with((-1, 1), (-0.5, -0.45))
+    poses, _, _ = follow(dingo, line(-2, 1), 1.6, grid)
+    tails = [Pose(*pose).to_world(np.array([-0.2755, -0.2585]))[1] for pose in poses]
+    assert -0.44 < min(tails) < -0.38
+
+
+def test_a_corner_that_cannot_be_looked_round_is_edged_past_in_the_end(dingo):
+    poses, commands, _ = follow(dingo, line(3), 20, floor_with((1.0, 1.1), (0.2, 2), HIDDEN))
+    assert poses[-1, 0] > 2.5 and poses[:100, 0].max() < 0.75
+    assert commands[(poses[:, 0] > 0.72) & (poses[:, 0] < 1.0), 0].max() <= 0.2

@@ -20,7 +20,7 @@ class Sweep(NamedTuple):
     gap: float  # the least distance between the footprint and anything blocked
     hidden_gap: float  # the same, for what lies hidden behind an obstacle
     enters_unseen: bool  # with its leading half
-    room: float  # from the centre to either, where the robot comes to rest
+    room: float  # from the pivot to either, where the robot comes to rest
 
 
 class Surroundings:
@@ -47,7 +47,9 @@ class Surroundings:
         response = (robot.lag, robot.limits.acceleration, robot.limits.turn_acceleration)
         poses = _roll_out(*self._velocity, *command, hold, *response, robot.footprint.pivot)
         cells = (self._blocked, self._hidden, self._unseen)
-        return Sweep(*_inspect(poses, *cells, command.forward, *self._half_size))
+        return Sweep(
+            *_inspect(poses, *cells, command.forward, *self._half_size, robot.footprint.pivot)
+        )
 
     def nearest_hidden(self, within: float) -> Array | None:
         distances = np.linalg.norm(self._hidden, axis=1)
@@ -122,6 +124,7 @@ def _inspect(
     speed: float,
     half_length: float,
     half_width: float,
+    pivot: float,
 ) -> tuple[float, float, bool, float]:
     gap, hidden_gap, enters_unseen = np.inf, np.inf, False
     lead = math.copysign(half_length / 2, speed)
@@ -133,5 +136,6 @@ def _inspect(
             inside = -_gap(unseen, lead_x, lead_y, yaw, half_length / 2, half_width)
             enters_unseen = inside > _UNSEEN_INSET
     x, y, yaw = poses[-1]
+    x, y = x + pivot * math.cos(yaw), y + pivot * math.sin(yaw)
     room = min(_gap(blocked, x, y, yaw, 0.0, 0.0), _gap(hidden, x, y, yaw, 0.0, 0.0))
     return gap, hidden_gap, enters_unseen, room

@@ -16,8 +16,9 @@ MAX_RANGE = 5.0
 MAX_SLOPE = math.tan(math.radians(7))
 MAX_CROUCH, MAX_STRETCH = 0.08, 0.05
 
-_HEIGHT_MEMORY, _SLOPE_MEMORY = 0.2, 0.5  # metres over which each estimate settles
-_RAMP_SAMPLE, _LEAST_RAMP = 0.3, 0.03
+_HEIGHT_MEMORY, _SLOPE_MEMORY = 0.3, 0.8  # metres over which each estimate settles
+_KNOT_SPACING = 0.15
+_RAMP_SAMPLE, _LEAST_RAMP, _LEAST_RISE = 0.3, 0.03, 0.02
 
 
 @njit(cache=True)
@@ -67,26 +68,35 @@ def trace_ground(depth: Array, lens: Lens, camera: Array, base: Array) -> Array:
 @njit(cache=True)
 def _follow(ranges: Array, heights: Array, on_wheels: Array, lines: Array) -> None:
     """One column, from the bottom up. A range of 0 is no reading."""
-    reached = ground = slope = 0.0
+    knots, count = np.zeros((len(ranges) + 1, 2)), 1  # the (range, height) of the ground so far
+    slope = errors = readings = 0.0
     for index in range(len(ranges)):
         distance, height = ranges[index], heights[index]
-        usable = 0 < distance <= MAX_RANGE
-        if usable and not reached:
-            ground, slope = _first_ground(ranges[index:], heights[index:], on_wheels[index])
-            lines[index, 0], lines[index, 1] = ground - slope * distance, slope
-            if abs(height - ground) <= floor_tolerance(distance):
-                reached = distance
-            else:
-                ground = slope = 0.0
-            continue
+        reached, ground = knots[count - 1, 0], knots[count - 1, 1]
         lines[index, 0], lines[index, 1] = ground - slope * reached, slope
+        if not 0 < distance <= MAX_RANGE:
+            continue
         run = distance - reached
         error = height - ground - slope * run
-        # Only new ground covered lets the estimate climb, so it cannot creep up a wall.
-        if usable and run > 0 and abs(error) <= floor_tolerance(distance):
-            rate = min(max(slope + error / (run + _HEIGHT_MEMORY), -MAX_SLOPE), MAX_SLOPE)
-            ground, reached = ground + rate * run, distance
-            slope += (rate - slope) * run / (run + _SLOPE_MEMORY)
+        if count == 1:
+            ground, first_slope = _first_ground(ranges[index:], heights[index:], on_wheels[index])
+            lines[index, 0], lines[index, 1] = ground - first_slope * distance, first_slope
+            if abs(height - ground) <= floor_tolerance(distance):
+                knots[1, 0], knots[1, 1], slope, count = distance, ground, first_slope, 2
+        elif run < -_KNOT_SPACING:
+            # It hangs over floor that was seen beneath it.
+            beyond = np.searchsorted(knots[:count, 0], distance)
+            share = min(distance / knots[beyond, 0], 1.0)
+            lines[index, 0], lines[index, 1] = share * knots[beyond, 1], 0.0
+        elif abs(error) <= floor_tolerance(distance):
+            errors, readings = errors + error, readings + 1
+            # Only new ground covered lets the estimate climb, so it cannot creep up a wall.
+            if run >= _KNOT_SPACING:
+                rate = slope + errors / readings / (run + _HEIGHT_MEMORY)
+                rate = min(max(rate, -MAX_SLOPE), MAX_SLOPE)
+                knots[count, 0], knots[count, 1] = distance, ground + rate * run
+                slope += (rate - slope) * run / (run + _SLOPE_MEMORY)
+                count, errors, readings = count + 1, 0.0, 0.0
 
 
 @njit(cache=True)
@@ -104,7 +114,7 @@ def _first_ground(ranges: Array, heights: Array, on_wheels: float) -> tuple[floa
         if run >= _RAMP_SAMPLE:
             slope = min(max(rise / run, -MAX_SLOPE), MAX_SLOPE)
             break
-    if abs(slope) < _LEAST_RAMP:
+    if abs(slope) < _LEAST_RAMP or height * math.copysign(1, slope) < _LEAST_RISE:
         slope = 0.0
     on_ramp = slope * distance
     return min(max(height, min(0.0, on_wheels, on_ramp)), max(0.0, on_wheels, on_ramp)), slope
