@@ -6,7 +6,7 @@ NAME = "xnavdp_sim_bridge"
 
 setup(
     name=NAME,
-    version="0.2.0",
+    version="0.3.0",
     packages=find_packages(include=[f"{NAME}*"]),
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),

@@ -126,6 +126,24 @@ def test_a_goal_that_was_given_up_or_never_finished_is_not_scored_as_zero(tmp_pa
     assert (figures["episodes"], figures["success_rate"], figures["spl"]) == (0, None, None)
 
 
+@pytest.mark.parametrize(
+    ("goal", "drift", "success"), [((3, 4), 0.4, True), ((3, 4), 0.6, False), ((3, 4.6), 0.1, True)]
+)
+def test_the_true_pose_overrules_odometry_but_not_a_wide_tolerance(tmp_path, goal, drift, success):
+    def truth(time, x, y):
+        return time, "truth/pose", PoseStamped(pose=messages.pose_message(Pose(x, y)))
+
+    events = [
+        truth(99, 0, 0),
+        status(99.5, 1, Outcome.ACTIVE, goal=goal),
+        *dog_leg(),
+        truth(117, 3, 4 - drift),
+        status(117.1, 1, Outcome.ARRIVED, goal=goal),
+    ]
+    (row,) = report(written(tmp_path / "bag", events), Choices()).figures["goals"]
+    assert (row["success"], row["judged_by"]) == (success, "the true pose")
+
+
 def test_two_robots_need_a_choice(tmp_path):
     other = [(time, f"/other/{topic}", message) for time, topic, message in run(200.0, 7)]
     bag = written(tmp_path / "bag", [*run(), *other])

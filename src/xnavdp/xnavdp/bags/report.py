@@ -130,9 +130,10 @@ class _Scorer:
             return
         outcome = "unfinished" if status.reason == BAG_ENDED else status.outcome.value
         row = {"goal": status.number, "outcome": outcome, "reason": status.reason}
-        if self._trip and self._trip.number == status.number:
+        odometry = self._timeline.odometry
+        if self._trip and odometry and self._trip.number == status.number:
             contacts = self._contacts if self._has_truth else None
-            row |= self._trip.score(status, self._time, contacts)
+            row |= self._trip.score(status, odometry.pose, self._time, contacts)
             self.trips[len(self.rows)] = self._trip
         self.rows.append(row)
         self._goal = self._trip = None
