@@ -6,44 +6,33 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-from numpy.random import Generator
-
+from xnavdp.evaluation.baseline import BASELINE
 from xnavdp.evaluation.evaluate import Evaluation, run_numbered
 from xnavdp.evaluation.scoring import Result, summarise
-from xnavdp.geometry import Array
 from xnavdp.parallel import map_on_cores
-from xnavdp.planning.situation import Situation
-from xnavdp.policy.interface import Policy
-from xnavdp.policy.paths import MAX_LENGTH, WAYPOINTS
 from xnavdp.settings import PlannerSettings, TrackerSettings
-
-
-class StraightLine(Policy):
-    def propose(
-        self, situation: Situation, agnostic: Array, previous: Array | None, rng: Generator
-    ) -> tuple[Array, Array]:
-        end = situation.goal * min(MAX_LENGTH / np.linalg.norm(situation.goal), 1)
-        return np.linspace(0 * end, end, WAYPOINTS + 1)[None], np.zeros(1)
 
 
 def variants(policy: str) -> dict[str, Callable[[int], Result]]:
     def setup(guard: bool = True, **planner: Any) -> Evaluation:
-        settings = PlannerSettings(policy=policy, **planner)
+        settings = PlannerSettings(**{"policy": policy} | planner)
         return Evaluation(planner=settings, tracker=TrackerSettings(guard=guard))
 
     return {
-        "no guard": partial(run_numbered, setup(guard=False)),
+        "the policy alone": partial(run_numbered, setup(guard=False, route=False)),
+        "with the guard": partial(run_numbered, setup(route=False)),
+        "the whole stack": partial(run_numbered, setup()),
+        "classical baseline": partial(run_numbered, setup(policy=BASELINE)),
         "no RTC": partial(run_numbered, setup(rtc=False)),
         "one path, no ranking": partial(run_numbered, setup(candidates=1)),
-        "straight at the goal": partial(run_numbered, setup(candidates=1), policy=StraightLine()),
+        "straight at the goal": partial(run_numbered, setup(policy=BASELINE, route=False)),
     }
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--policy", default="compact")
-    parser.add_argument("--episodes", type=int, default=100)
+    parser.add_argument("--episodes", type=int, default=300)
     options = parser.parse_args()
     for name, run in variants(options.policy).items():
         summary = summarise(list(map_on_cores(run, range(options.episodes), "episode")))

@@ -51,7 +51,9 @@ def run(options: argparse.Namespace, job: tuple[str, int]) -> None:
 
     for name in (variant, *(DEPLOYED if variant == "gqrm" else ())):
         if not (path := options.out / f"{name}-{seed}.json").exists():
-            planner = PlannerSettings(policy=str(out / LATEST_FILE), **DEPLOYED.get(name, {}))
+            planner = PlannerSettings(
+                policy=str(out / LATEST_FILE), route=False, **DEPLOYED.get(name, {})
+            )
             write_json(path, [vars(result) for result in score(planner, options.episodes, seed)])
 
 

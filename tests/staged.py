@@ -14,6 +14,7 @@ import numpy as np
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
 from tf2_msgs.msg import TFMessage
@@ -41,7 +42,7 @@ class Stage(Node):
         topics = robot.topics
         self._clock_topic = self.create_publisher(Clock, "/clock", 1)
         self._odom = self.create_publisher(Odometry, topics.odom, 10)
-        self._depth = self.create_publisher(Image, topics.depth, 1)
+        self._depth = self.create_publisher(Image, topics.depth, qos_profile_sensor_data)
         self._info = self.create_publisher(CameraInfo, topics.camera_info, 1)
         self._plans = self.create_publisher(Path, "plan", 1)
         mount = messages.transform_message(messages.header(0, "base"), "eye", robot.camera.mount)

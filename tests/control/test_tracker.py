@@ -164,3 +164,10 @@ def test_a_corner_that_cannot_be_looked_round_is_edged_past_in_the_end(dingo):
     poses, commands, _ = follow(dingo, line(3), 20, floor_with((1.0, 1.1), (0.2, 2), HIDDEN))
     assert poses[-1, 0] > 2.5 and poses[:100, 0].max() < 0.75
     assert commands[(poses[:, 0] > 0.72) & (poses[:, 0] < 1.0), 0].max() <= 0.2
+
+
+def test_getting_nowhere_it_steps_back_along_its_track_and_faces_the_place(dingo):
+    poses, _, _ = follow(dingo, line(4), 19, floor_with((2.0, 2.1), (-2, 2)))
+    farthest = poses[:, 0].argmax()
+    x, y, yaw = poses[farthest:][poses[farthest:, 0].argmin()]
+    assert 0.5 < poses[farthest, 0] - x < 1.3 and abs(y) < 0.15 and abs(yaw) < 0.3

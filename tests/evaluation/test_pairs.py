@@ -19,6 +19,8 @@ ROWS = [[1.5, -2, 3, 4.25, 0.5], [0, 0, 1, 1, -3]]
     "text",
     [
         "1.5,-2,3,4.25,0.5\n0,0,1,1,-3",
+        "Trials\n\tstart_x\tstart_y\tgoal_x\tgoal_y\tstart_yaw\n"
+        "\t1.5\t\N{MINUS SIGN}2\t3\t4.25\t0.5\n\t0\t0\t1\t1\t-3",
         "# start, goal, yaw\n1.5 -2  3 4.25 0.5 \n\n0 0 1 1 -3\n",
         "\ufeffStart X;Start Y;Goal X;Goal Y;Start yaw\r\n"
         "1,5;-2;3;4,25;0,5\r\n0;0;1;1;-3\r\n;;;;\r\n",
@@ -43,6 +45,7 @@ def npy(array):
         ("a.csv", b"1,2,3,4,5\n1,2,x,4,5", "line 2: expected numbers"),
         ("a.csv", b"1,2,3,4,5\n1,5,2,3,4,5", "line 2: expected numbers"),
         ("a.csv", b"start_x,start_y,goal_x,goal_y\n1,2,3,4", "must name start_yaw"),
+        ("a.csv", b"1,2,3,4,5\n#N/A,2,3,4,5", "line 2: expected numbers"),
         ("a.csv", b"1,2,3,4,nan", "pair 1 is not finite"),
         ("a.npy", npy(np.zeros((3, 4))), "rows of start_x"),
         ("a.npy", npy(np.array([{}], object)), "a.npy: "),

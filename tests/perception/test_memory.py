@@ -99,3 +99,19 @@ def test_an_impossible_mount_is_refused(dingo, position):
     lens = Intrinsics.of(dingo.camera, 16)
     with pytest.raises(Refusal, match="not above the floor and within"):
         LocalMemory(dingo).update(np.ones((9, 16)), lens, rigid(position), Odometry(0.0, Pose()))
+
+
+def test_the_lane_of_someone_who_left_the_view_is_shunned_for_a_while(dingo):
+    scene, memory = hall(), LocalMemory(dingo)
+    simulator, _ = spawned(dingo, scene)
+    lanes = []
+    for tick in range(130):
+        if tick in (20, 23):
+            now = hall_with(0.4, 0.4, at=(2.0, 0.7), top=1.7) if tick == 20 else hall()
+            vars(scene).clear()
+            vars(scene).update(vars(now))
+        (state,) = simulator.step([Velocity(0.5 * (tick < 55), 0)], 0.1)
+        (frame,) = simulator.render(160)
+        grid = memory.update(frame.depth, frame.intrinsics, dingo.camera.mount, state.odometry)
+        lanes.append((window(grid, (2.5, 3.0), (0.55, 0.75)) == HIDDEN).all())
+    assert (lanes[15], lanes[60], lanes[-1]) == (False, True, False)

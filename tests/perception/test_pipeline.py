@@ -5,6 +5,7 @@ import pytest
 
 from worlds import ahead, hall, spawned
 from xnavdp.geometry import Pose, rigid
+from xnavdp.perception.clocks import CameraClock
 from xnavdp.perception.frames import FrameTree
 from xnavdp.perception.odometry import Odometry, OdometryHistory
 from xnavdp.perception.pipeline import DepthFrame, Perception
@@ -66,3 +67,29 @@ def test_frames_are_joined_through_a_common_ancestor():
     assert tree.lookup("odom", "dock")[:3, 3] == pytest.approx([2, 0, 0])
     assert tree.lookup("odom", "dock", avoiding="map") is None
     assert tree.lookup("odom", "loop") is None
+
+
+def test_a_backlog_that_grows_is_never_taken_for_another_clock():
+    def offset(lags):
+        clock = CameraClock()
+        for tick, lag in enumerate(lags):
+            clock.note_frame(1000 + tick - lag)
+            clock.note_odometry(1000 + tick)
+        return clock.offset
+
+    assert offset(np.arange(0, 60, 0.5)) == 0
+    assert offset([0, 0, 0, 30]) == 0, "one stale frame after an outage"
+    assert offset([0, 0, 300, 300.02, 300.4]) == pytest.approx(300.02 - 0.05)
+
+
+def test_holes_are_no_fault_while_a_known_wall_fills_the_view(dingo):
+    scene, perception = hall(), Perception(dingo)
+    scene.add_slab(ahead(0.85), 0.1, 4.0)
+    (seen,) = spawned(dingo, scene)[0].render(160)
+
+    def add(stamp, yaw, depth):
+        perception.add_odometry(Odometry(stamp, Pose(0, 0, yaw)))
+        return perception.add_depth(DepthFrame(stamp, depth, seen.intrinsics, dingo.camera.mount))
+
+    assert add(1.0, 0.0, seen.depth) and add(1.1, 0.0, 0 * seen.depth)
+    assert add(1.5, 1.0, 0 * seen.depth) is None

@@ -90,6 +90,31 @@ def test_a_goal_fails_in_bounded_time_with_its_reason(bench, tick, seconds, caus
     assert bench.now == pytest.approx(seconds, abs=1.2)
 
 
+def test_a_goal_that_tf_flings_away_fails(bench):
+    bench.send(4.0)
+    bench.planner.move_goal((1e300, 0.0), None, bench.now)
+    assert bench.heard[-1].outcome is Outcome.FAILED and "tf has moved it" in bench.heard[-1].reason
+
+
+def test_with_no_room_to_turn_to_its_heading_a_goal_fails_and_says_so(bench):
+    bench.planner.set_goal((0.0, 0.0), bench.now, heading=1.0)
+    bench.tick()
+    assert bench.tick(dt=0.3).plan.heading == 1.0
+    while bench.planner.goal:
+        bench.tick(dt=0.3)
+    assert bench.heard[-1].reason == "reached the goal, but could not turn to its heading"
+
+
+def test_exploring_draws_every_path_without_a_goal_and_ends_in_time(policy, dingo):
+    bench = Bench(policy, dingo, explore_time=2)
+    bench.planner.explore(bench.now)
+    request = bench.planner.request(Grid.open_floor(), bench.now)
+    assert request.agnostic.all() and bench.planner.accept(request, request.decide())
+    for _ in range(25):
+        bench.tick()
+    assert (bench.planner.goal, bench.heard[-1].reason) == (None, "explored for 2 s")
+
+
 def test_goals_are_placed_from_any_connected_frame():
     frames = FrameTree()
     frames.set("map", "odom", rigid((10, 0, 0)))

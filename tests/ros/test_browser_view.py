@@ -16,6 +16,8 @@ from xnavdp.view.server import start_server
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 QUIET = ["--disable-quic", "--disable-background-networking", "--enable-unsafe-swiftshader"]
+DIAL = """address => new Promise(answer => Object.assign(new WebSocket(address, "viser-v0"), {
+    onopen: () => answer("connected"), onerror: () => answer("refused")}))"""
 
 
 def count(picture, colour):
@@ -31,7 +33,9 @@ def test_a_click_sets_the_goal_and_the_button_stops_the_robot(tmp_path):
         operator.until(lambda: operator.says("viewer"), START_LIMIT)
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
         page = browser.new_page(viewport={"width": 1100, "height": 650})
-        page.goto(operator.says("viewer").removeprefix("serving "))
+        address = operator.says("viewer").removeprefix("serving ")
+        assert page.evaluate(DIAL, address.replace("http", "ws")) == "refused", "from another page"
+        page.goto(address)
         stop = page.get_by_role("button", name="Stop")
         stop.wait_for(timeout=60_000)
 

@@ -1,11 +1,13 @@
 """`backend:=real` against a stand-in robot, through the real multi-process graph."""
 
 import math
+import subprocess
 import time
 
 import numpy as np
 import psutil
 import pytest
+import yaml
 from nav_msgs.msg import Path
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
@@ -15,6 +17,7 @@ from stand_in import MAP_TO_ODOM, START, from_start, rig
 from xnavdp.geometry import arc_lengths
 from xnavdp.planning.plan import Plan
 from xnavdp.policy.weights import load_network, save_network
+from xnavdp.robots.description import load_robot
 from xnavdp.ros.messages import plan_message
 from xnavdp.ros.readers import read_plan
 
@@ -105,3 +108,11 @@ def test_a_driving_planner_takes_new_weights_and_keeps_them_when_offered_bad_one
             assert not answer.successful and cause in answer.reason
             assert plan_length() < 1.5
         assert operator.outcome == "active"
+
+
+def test_start_up_says_why_a_mount_will_not_do(tmp_path):
+    robot = load_robot("dingo").model_dump(mode="json")
+    robot["camera"]["tilt_deg"] = -10
+    (path := tmp_path / "gazing.yaml").write_text(yaml.safe_dump(robot))
+    ended = subprocess.run(["xnavdp", "up", path, "web:=false"], capture_output=True, text=True)
+    assert ended.returncode == 2 and "sees the floor only from 1.86 m" in ended.stderr

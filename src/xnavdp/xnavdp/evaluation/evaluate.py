@@ -101,13 +101,10 @@ def _checked(evaluation: Evaluation) -> Evaluation:
     return evaluation
 
 
-def run_numbered(
-    evaluation: Evaluation, index: int, policy: Policy | None = None
-) -> scoring.Result:
-    """One episode. `policy` stands in for the one that the settings name."""
+def run_numbered(evaluation: Evaluation, index: int) -> scoring.Result:
     robot = RobotSettings(robot=evaluation.robot).load()
     scene, episode = evaluation.episode(robot, index)
-    policy = policy or policy_for(evaluation.planner)
+    policy = policy_for(evaluation.planner)
     seed = evaluation.seed * 1_000_000 + index
     stack = lockstep.Stack(robot, policy, evaluation.planner, evaluation.tracker, seed)
     result, trail = lockstep.run_episode(_simulator(evaluation), stack, scene, episode)

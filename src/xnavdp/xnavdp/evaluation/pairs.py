@@ -1,6 +1,7 @@
 """Start-goal files: the authors' `.npy` layout, or the same columns as CSV."""
 
 import csv
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,10 @@ from xnavdp.geometry import Array
 
 COLUMNS = ("start_x", "start_y", "goal_x", "goal_y", "start_yaw")
 MAX_ROWS, MAX_BYTES = 100_000, 16 * 2**20
+
+_HEADER = re.compile(r"start[ _]x.*goal[ _]x|goal[ _]x.*start[ _]x", re.IGNORECASE)
+_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's #N/A or #REF!
+_TYPESET = str.maketrans(",\N{MINUS SIGN}", ".-")
 
 
 def read_pairs(path: Path) -> Array:
@@ -38,12 +43,14 @@ def read_pairs(path: Path) -> Array:
 def _read_csv(text: str) -> Array:
     """A header may give the columns in any order, among others."""
     lines = [(n, line) for n, line in enumerate(text.splitlines(), 1) if _has_content(line)]
+    # Titles may stand above a header.
+    lines = lines[next((at for at, (_, line) in enumerate(lines) if _HEADER.search(line)), 0) :]
     if not lines:
         return np.zeros(0)
     delimiter = next((mark for mark in "\t;," if mark in lines[0][1]), " ")
 
     def cells(line: str) -> list[str]:
-        return next(csv.reader([line.strip()], delimiter=delimiter, skipinitialspace=True))
+        return next(csv.reader([line.strip(" ")], delimiter=delimiter, skipinitialspace=True))
 
     names = [name.strip().lower().replace(" ", "_") for name in cells(lines[0][1])]
     order = list(range(len(COLUMNS)))
@@ -60,11 +67,11 @@ def _read_csv(text: str) -> Array:
             if any(cell.strip() for cell in row[len(names) :]):
                 raise ValueError
             # Where semicolons part the columns, commas mark the decimals.
-            rows.append([float(row[column].replace(",", ".")) for column in order])
+            rows.append([float(row[column].translate(_TYPESET)) for column in order])
         except (IndexError, ValueError):
             raise ValueError(f"line {number}: expected numbers for {', '.join(COLUMNS)}") from None
     return np.array(rows)
 
 
 def _has_content(line: str) -> bool:
-    return bool(line.strip(" \t,;")) and not line.lstrip().startswith("#")
+    return bool(line.strip(" \t,;")) and not _COMMENT.match(line)

@@ -75,7 +75,7 @@ class Dispatcher:
         elif self._planner.goal is None:
             self._send(mission, now)
         elif mission.places and (place := self.frames.in_odometry(mission.places[mission.index])):
-            self._planner.move_goal(place.position, place.heading)
+            self._planner.move_goal(place.position, place.heading, now)
 
     def distance_left(self, mission: Mission) -> float:
         """As the crow flies, by way of the places to come."""

@@ -120,9 +120,11 @@ class Planner:
         """Whoever sent it no longer wants the running goal, so that ends too."""
         self._announce(GoalStatus(self._next_number(), NOWHERE, Outcome.REFUSED, reason))
 
-    def move_goal(self, position: tuple[float, float], heading: float | None) -> None:
+    def move_goal(self, position: tuple[float, float], heading: float | None, now: float) -> None:
         """Follow a localiser's correction of where the goal lies in the odometry frame."""
-        if self._errand:
+        if self.has_odometry(now) and (fault := self.goal_fault(position, heading, now)):
+            self.end_goal(Outcome.FAILED, f"tf has moved it: {fault}")
+        elif self._errand:
             heading = None if self._errand.goal.heading is None else heading
             self._errand.goal = replace(self._errand.goal, position=position, heading=heading)
 

@@ -65,7 +65,7 @@ class FullPolicy(Policy):
     def propose(
         self, situation: Situation, agnostic: Array, previous: Array | None, rng: Generator
     ) -> tuple[Array, Array]:
-        history, goal = situation.history, Goal(situation.goal)
+        history, goal = situation.history, Goal(None if agnostic.all() else situation.goal)
         noise = self.noise(len(agnostic), rng)
         proposal = self.draw(history, goal, situation.robot, previous, noise)
         best, path = self.choose(proposal, history, rng)
