@@ -92,4 +92,5 @@ def test_holes_are_no_fault_while_a_known_wall_fills_the_view(dingo):
         return perception.add_depth(DepthFrame(stamp, depth, seen.intrinsics, dingo.camera.mount))
 
     assert add(1.0, 0.0, seen.depth) and add(1.1, 0.0, 0 * seen.depth)
-    assert add(1.5, 1.0, 0 * seen.depth) is None
+    assert add(1.5, 1.0, 0 * seen.depth) is None, "turned away"
+    assert add(9.1, 0.0, 0 * seen.depth) is None, "for too long"

@@ -15,6 +15,7 @@ from xnavdp.perception.odometry import Odometry, OdometryHistory, jumped
 from xnavdp.robots.description import Robot
 
 MIN_VALID_SHARE = 0.01
+MAX_EXCUSED_BLINDNESS = 8.0
 
 
 class DepthFrame(NamedTuple):
@@ -37,6 +38,7 @@ class Perception:
         self._memory = LocalMemory(robot)
         self._history = OdometryHistory()
         self._waiting: deque[DepthFrame] = deque(maxlen=8)
+        self._saw_at = -np.inf
         self.clock, self.fault = CameraClock(), ""
 
     def warm_up(self) -> None:
@@ -77,7 +79,10 @@ class Perception:
         """Face to face with a blank wall that it knows of, the robot must be able to turn away."""
         sample, latest = frame.depth[::4, ::4], self._history.latest
         if np.count_nonzero(sample) >= MIN_VALID_SHARE * sample.size:
+            self._saw_at = frame.stamp
             return False
+        if not 0 <= frame.stamp - self._saw_at < MAX_EXCUSED_BLINDNESS:
+            return True
         return not (latest and self._memory.explains_blindness(*frame[2:], latest))
 
     def _absorb(self) -> Grid | None:

@@ -59,9 +59,8 @@ class RouteMemory:
                 self.atlas.doubt_everything()
                 self.atlas.add(grid, pose)
                 self._doubted_at, self._route = now, self._search(pose, goal)
-            self._search_at = (
-                now + self.atlas.clearance[self.atlas.explored].size / CELLS_PER_SECOND
-            )
+            searched = self.atlas.clearance[self.atlas.explored].size
+            self._search_at = now + searched / CELLS_PER_SECOND
         return self._remainder(pose, goal)
 
     def _note_progress(self, pose: Pose, now: float) -> None:
@@ -76,9 +75,8 @@ class RouteMemory:
         if self._route is None or goal is None:
             return None
         done = distance_along(self._route[: round(2 * LOOK_AHEAD / _STEP)], pose.xy)
-        self._route = self._route[
-            min(np.searchsorted(arc_lengths(self._route), done), len(self._route) - 2) :
-        ]
+        passed = np.searchsorted(arc_lengths(self._route), done)
+        self._route = self._route[min(passed, len(self._route) - 2) :]
         return np.vstack([pose.xy, self._route[1:-1], goal])
 
     def _search(self, pose: Pose, goal: Array) -> Array | None:
@@ -108,10 +106,10 @@ def nearer_goal(route: Array) -> Array:
 
 
 def _square(x: int, y: int) -> tuple[slice, slice]:
-    left, right, top, bottom = np.maximum(
-        np.repeat([x, y], 2) + [-_SQUARE_CELLS, _SQUARE_CELLS + 1] * 2, 0
-    )
-    return np.s_[top:bottom, left:right]
+    def side(middle: int) -> slice:
+        return slice(max(middle - _SQUARE_CELLS, 0), max(middle + _SQUARE_CELLS + 1, 0))
+
+    return side(y), side(x)
 
 
 def _near(shape: tuple[int, ...], points: Array) -> Array:

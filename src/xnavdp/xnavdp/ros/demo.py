@@ -106,7 +106,7 @@ def drive(robot: str, web: bool = False, **simulator: int) -> DemoRun:
 
 @contextmanager
 def ready_graph(
-    robot: str, web: bool = False, **simulator: int
+    robot: str, web: bool = False, **simulator: object
 ) -> Iterator[tuple[Client, Processes]]:
     """The demo's graph, in a namespace of its own."""
     namespace = f"sim_demo_{os.getpid()}"
