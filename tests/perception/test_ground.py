@@ -119,10 +119,13 @@ def test_an_upside_down_camera_gives_the_upright_frame(dingo):
         (1.25, 47.6, 69, "sees the floor only out to 2.51 m"),
         (0.1, 5, 87, "has a height of 0.1 m; the policy knows 0.25 to 1.3 m"),
         (0.5, 10, 125, "has a field of view of 125°"),
+        (0.25, 20, 69, "sees nothing above 0.29 m, so a robot 0.68 m tall would hit"),
         (0.5, -30, 87, "sees no floor"),
     ],
 )
-def test_a_mount_that_will_not_do_is_refused_with_the_cause(height, tilt, fov, says):
+def test_a_mount_that_will_not_do_is_refused_with_the_cause(dingo, height, tilt, fov, says):
     camera = Camera(position=(0, 0, height), tilt_deg=tilt, fov_deg=fov)
     with pytest.raises(Refusal, match=says):
-        check_coverage(camera.mount, 0.0, Intrinsics.of(camera, 640))
+        check_coverage(
+            camera.mount, dingo.model_copy(update={"base_height": 0.0}), Intrinsics.of(camera, 640)
+        )

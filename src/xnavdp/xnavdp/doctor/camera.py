@@ -39,7 +39,7 @@ def examine_readings(image: RawImage) -> Finding:
 def examine_mount(frame: DepthFrame, robot: Robot, odometry: Odometry) -> Iterator[Finding]:
     frame = frame.upright()
     try:
-        check_coverage(frame.mount, robot.base_height, frame.intrinsics)
+        check_coverage(frame.mount, robot, frame.intrinsics)
         height = robot.base_height + frame.mount[2, 3]
         near, far = floor_span(height, tilt_of(frame.mount), frame.intrinsics)
         reach = "the horizon" if math.isinf(far) else f"{far:.1f} m"

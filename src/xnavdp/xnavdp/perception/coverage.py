@@ -5,6 +5,7 @@ import math
 from xnavdp.errors import Refusal
 from xnavdp.geometry import Array
 from xnavdp.perception.camera import Intrinsics
+from xnavdp.robots.description import Robot
 
 # What `compact` was trained on.
 CAMERA_HEIGHT = (0.25, 1.3)
@@ -12,6 +13,7 @@ CAMERA_TILT_DEG = (0.0, 50.0)
 CAMERA_FOV_DEG = (58.0, 110.0)
 
 NEAREST_FLOOR, FARTHEST_FLOOR = 1.2, 3.0
+MAX_UNSEEN_TOP, NOTICE = 0.25, 2.0  # of the robot's own height, at this distance
 MAX_ASKEW_DEG = 20.0
 MAX_UPWARD_GAZE = math.radians(40)
 
@@ -39,13 +41,13 @@ def check_optical(mount: Array, frame: str) -> None:
         raise Refusal(f"the depth image's frame '{frame}' has z up; it must be an optical frame")
 
 
-def check_coverage(mount: Array, base_height: float, lens: Intrinsics) -> None:
+def check_coverage(mount: Array, robot: Robot, lens: Intrinsics) -> None:
     """`mount` is the upright optical frame in the base frame."""
-    if fault := _fault(mount, base_height + mount[2, 3], lens):
+    if fault := _fault(mount, robot.base_height + mount[2, 3], robot.height, lens):
         raise Refusal(f"the camera {fault}. To drive with it even so, set any_mount")
 
 
-def _fault(mount: Array, height: float, lens: Intrinsics) -> str:
+def _fault(mount: Array, height: float, robot_height: float, lens: Intrinsics) -> str:
     askew = math.degrees(math.acos(min(max(-mount[1, 0], -1), 1)))
     if askew > MAX_ASKEW_DEG:
         return f"is rolled or turned aside by {askew:.0f}°; it must look ahead"
@@ -60,6 +62,12 @@ def _fault(mount: Array, height: float, lens: Intrinsics) -> str:
         return (
             f"sees the floor only out to {far:.2f} m, and must to {FARTHEST_FLOOR:g} m to find "
             "its way; tilt it up, or use a stream with a wider view"
+        )
+    gaze = math.atan((lens.cy + 0.5) / lens.fy) - tilt_of(mount)
+    if (highest := height + NOTICE * math.tan(max(gaze, 0))) < robot_height - MAX_UNSEEN_TOP:
+        return (
+            f"sees nothing above {highest:.2f} m, so a robot {robot_height:g} m tall would hit "
+            "shelves and tables; raise it or tilt it up"
         )
     fov = 2 * math.degrees(math.atan(lens.width / 2 / lens.fx))
     for name, value, unit, (low, high), slack in (

@@ -25,7 +25,7 @@ class CompactPolicy(Policy):
         self._network = network
 
     def check_mount(self, robot: Robot, transform: Array) -> None:
-        check_coverage(transform, robot.base_height, Intrinsics.of(robot.camera, 640))
+        check_coverage(transform, robot, Intrinsics.of(robot.camera, 640))
 
     def propose(
         self, situation: Situation, agnostic: Array, previous: Array | None, rng: Generator

@@ -82,7 +82,7 @@ class PerceptionNode(StackNode):
             intrinsics = readers.read_intrinsics(self._info, raw)
             frame = DepthFrame(stamp, decode_depth(raw), intrinsics, self._mount(image)).upright()
             if not self._mount_will_do:
-                check_coverage(frame.mount, self.robot.base_height, frame.intrinsics)
+                check_coverage(frame.mount, self.robot, frame.intrinsics)
                 self._mount_will_do = True  # a head that nods must not keep stopping the robot
         except Refusal as refusal:
             self._fault = str(refusal)
