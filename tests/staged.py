@@ -1,7 +1,7 @@
 """The real graph around a simulated robot whose faults a test can choose.
 
 The stage owns the clock, and advances it as soon as the graph has answered. So a run takes no
-longer than the machine needs, and a slow machine does not change its outcome.
+longer than the machine needs, and a slow machine hardly changes its outcome.
 """
 
 import math
@@ -37,7 +37,7 @@ class Stage(Node):
         super().__init__("stage")
         self.robot, self.now, self._origin = robot, 1000.0, 0.0
         self._simulator, self._ticks, self._ticked_at = BuiltinSimulator(), 0, 0.0
-        self._awaited, self._late_plans = set(), deque()
+        self._awaited, self._late_plans, self._planned_at = set(), deque(), -math.inf
         self.reset(hall())
         topics = robot.topics
         self._clock_topic = self.create_publisher(Clock, "/clock", 1)
@@ -80,6 +80,7 @@ class Stage(Node):
 
     def _on_plan(self, path):
         self._late_plans.append((self.now + self.plan_delay, path))
+        self._planned_at = self.now if path.poses else -math.inf
         self._heard("plan")
 
     def _heard(self, answer=None):
@@ -90,6 +91,8 @@ class Stage(Node):
     def _tick(self):
         self._ticks, self._ticked_at, self._awaited = self._ticks + 1, time.monotonic(), {"command"}
         self.now = 1000 + self._ticks * TICK
+        if 0.3 < self.now - self._planned_at < 0.5:
+            self._awaited.add("plan")  # overdue, unless the robot is settling on its goal
         (self.state,) = self._simulator.step([self.command], TICK)
         self.trail.append(self.position)
         self.touched |= self.state.touching

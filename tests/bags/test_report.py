@@ -5,7 +5,6 @@ import json
 import math
 import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -168,19 +167,22 @@ def test_the_command_needs_no_ros_and_keeps_text_as_text(tmp_path):
 
 
 def test_a_longer_bag_takes_no_more_memory(tmp_path):
+    """Each in a process of its own, since Python's caches depend on what ran before."""
+    measure = (
+        "import sys, tracemalloc; from xnavdp.bags.report import *; "
+        "run = lambda: report(Path(sys.argv[1]), Choices()).figures['goals'][0]['path_length']; "
+        "run(); tracemalloc.start(); print(run(), tracemalloc.get_traced_memory()[1])"
+    )
+
     def peak(ticks):
         moves = (odometry(100 + tick / 10, tick / 20, 0, 0.5) for tick in range(ticks))
         events = [status(100, 1, Outcome.ACTIVE), *moves]
         bag = written(tmp_path / f"{ticks}", events, storage=StoragePlugin.SQLITE3)
-        tracemalloc.start()
-        length = report(bag, Choices()).figures["goals"][0]["path_length"]
-        size = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        assert length == pytest.approx((ticks - 1) / 20)
-        return size
+        length, size = subprocess.check_output([sys.executable, "-c", measure, bag]).split()
+        assert float(length) == pytest.approx((ticks - 1) / 20)
+        return int(size)
 
-    # The shorter is already long enough to fill the interpreter's own caches.
-    assert peak(12_000) < 1.2 * peak(4000)
+    assert peak(12_000) < 1.2 * peak(1200)
 
 
 @pytest.mark.parametrize(

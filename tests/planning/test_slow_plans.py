@@ -14,6 +14,7 @@ from xnavdp.perception.odometry import Odometry
 from xnavdp.planning.planner import Planner
 from xnavdp.planning.sight import View
 from xnavdp.policy.interface import Policy
+from xnavdp.robots.description import Footprint
 from xnavdp.settings import FULL_MAX_PLAN_AGE, PlannerSettings, TrackerSettings
 from xnavdp.sim.builtin import BuiltinSimulator
 from xnavdp.sim.scene import Scene
@@ -38,7 +39,9 @@ def rig(dingo):
             raise Refusal("no color image")
         return views[0]
 
-    planner = Planner(Beeline(), dingo, PlannerSettings(), heard.append, camera=camera)
+    # With no route and no offset axle, the policy is aimed at the goal itself.
+    robot = dingo.model_copy(update={"footprint": Footprint(length=0.55, width=0.52)})
+    planner = Planner(Beeline(), robot, PlannerSettings(route=False), heard.append, camera=camera)
     for stamp in (0.0, 0.2):
         planner.add_odometry(Odometry(stamp, Pose(stamp, 0, stamp)), stamp)
     planner.set_goal((4.0, 1.0), 0.2)

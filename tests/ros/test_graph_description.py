@@ -5,6 +5,7 @@ from xnavdp.errors import Refusal
 from xnavdp.files import CONFIG_DIR
 from xnavdp.ros.arguments import ARGUMENTS
 from xnavdp.ros.graph import NODES, RVIZ_LAYOUT, Arguments, describe
+from xnavdp.ros.parameters import read_params_file
 
 
 def graph(**arguments):
@@ -23,7 +24,7 @@ def test_the_launch_files_declare_the_arguments_that_are_checked():
 def test_a_simulation_keeps_everything_in_its_namespace():
     simulated = graph(cmd_vel="/cmd_vel")
     assert simulated.namespace == "/sim"
-    assert set(simulated.nodes) == set(NODES)
+    assert set(simulated.nodes) == set(NODES) - {"recorder"}
     assert {"/tf", "/tf_static", "/clock"} < set(simulated.remappings)
     assert not any(name.startswith("/") for name in simulated.remappings.values())
     assert simulated.nodes["tracker"]["use_sim_time"]
@@ -51,7 +52,7 @@ def test_the_message_type_follows_the_distro(monkeypatch, distro, stamped):
         ({"max_speed": "fast"}, "max_speed: Input should be a valid number"),
         ({"max_speed": "-1"}, "max_speed: Input should be greater than 0"),
         ({"web": "maybe"}, "web: Input should be a valid boolean"),
-        ({"backend": "gazebo"}, "'gazebo' is unknown; choose from builtin, real"),
+        ({"backend": "gazebo"}, "'gazebo' is unknown; choose from builtin, mujoco, real"),
         ({"backend": "isaac"}, "not built yet"),
         ({"record": "tests"}, "never overwritten"),
         ({"odom": "my odom"}, "odom: 'my odom' is not a valid ROS name"),
@@ -94,6 +95,7 @@ def test_a_wrong_parameter_file_is_refused(tmp_path, text, message):
 
 def test_the_example_parameters_are_the_defaults():
     example = graph(params_file=str(CONFIG_DIR / "params.yaml")).nodes
+    example["recorder"] = read_params_file(CONFIG_DIR / "params.yaml", NODES, "")["recorder"]
     for name, model in NODES.items():
         stated = {key: example[name][key] for key in model.model_fields.keys() - {"stamped"}}
         assert model(**stated) == model()

@@ -92,8 +92,12 @@ class Pursuit(Errand):
         self._closest, self._closer_at = math.inf, now
         self._in_place = self._was_in_place = False
 
+    @property
+    def _heading(self) -> float | None:
+        return self.goal.heading if self.settings.heading_tolerance < math.pi else None
+
     def aim(self, pose: Pose) -> Array:
-        last = pose.yaw if self.goal.heading is None else self.goal.heading
+        last = pose.yaw if self._heading is None else self._heading
         return Pose(*self.goal.position, last).advanced(self._pivot, 0.0).xy
 
     def distance_left(self, pose: Pose) -> float:
@@ -103,7 +107,7 @@ class Pursuit(Errand):
     def turn_to(self, pose: Pose) -> float | None:
         if not self._in_place:
             return None
-        return pose.yaw if self.goal.heading is None else self.goal.heading
+        return pose.yaw if self._heading is None else self._heading
 
     def _judge(self, odometry: Odometry, now: float) -> GoalStatus | None:
         pose, tolerance = odometry.pose, self.settings.goal_tolerance
@@ -126,8 +130,8 @@ class Pursuit(Errand):
         return None
 
     def _is_facing(self, odometry: Odometry) -> bool:
-        return self.goal.heading is None or (
-            abs(wrap(self.goal.heading - odometry.pose.yaw)) <= self.settings.heading_tolerance
+        return self._heading is None or (
+            abs(wrap(self._heading - odometry.pose.yaw)) <= self.settings.heading_tolerance
             and abs(odometry.velocity.turn) < STOPPED_TURN
         )
 
