@@ -15,9 +15,18 @@ from unitree_stand_in import G1, Go2
 UP = "backend:=real rviz:=false depth:=/d435/depth camera_info:=/d435/info"
 
 
+def test_a_mount_in_tf_that_will_not_do_is_named():
+    """The stand-in's camera is at a G1's knee."""
+    with started("xnavdp", "up", "g1", *UP.split()), operating() as operator:
+        operator.spinner.add_node(G1())
+        operator.until(lambda: "a robot 1.32 m tall would hit" in operator.says("perception"), 60)
+        assert operator.says("planner") != "ready for a goal"
+
+
 @pytest.mark.parametrize("kind", [Go2, G1])
 def test_it_walks_to_a_goal_and_heeds_the_robot(kind):
-    with started("xnavdp", "up", kind.name, *UP.split()) as graph, operating() as operator:
+    command = ["xnavdp", "up", kind.name, *UP.split(), f"any_mount:={kind is G1}"]
+    with started(*command) as graph, operating() as operator:
         operator.spinner.add_node(robot := kind())
 
         def ended(outcome, cause):

@@ -64,7 +64,7 @@ def run_evaluate(options: argparse.Namespace) -> int:
     is_file = any(letter.isalpha() for letter in options.episodes)
     values["pairs" if is_file else "episodes"] = options.episodes
     if options.json:
-        values["pictures"] = options.json.with_name(f"{options.json.stem}-failures")
+        values["pictures"] = options.json.parent / f"{options.json.stem}-failures"
     planner = _given(options, "policy", "precision", "conventions", "any_mount")
     values |= {
         "planner": planner | {"route": not options.no_route},

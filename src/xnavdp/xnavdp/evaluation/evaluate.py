@@ -123,7 +123,7 @@ def report(evaluation: Evaluation, results: list[scoring.Result]) -> dict[str, A
         "version": REPORT_VERSION,
         **scoring.summarise(results),
         "settings": {
-            **evaluation.model_dump(mode="json"),
+            **evaluation.model_dump(mode="json", exclude={"pictures"}),
             "split": evaluation.split.name.lower(),
             "suite_version": SUITE_VERSION,
             "policy": evaluation.planner.policy,

@@ -9,11 +9,12 @@ from xnavdp.robots.description import Robot
 PERIOD = 0.1
 
 _LEAD = 2  # steps of the reference; aiming ahead makes up for the base's lag
-_STEERING = 12.0  # rad/s for each metre off the path, without which it cuts corners
+_STEERING = 8.0  # rad/s for each metre off the path, without which it cuts corners
 
 
 def follow(plan: Plan, odometry: Odometry, robot: Robot) -> Velocity:
-    targets = reference(plan, odometry.pose, odometry.velocity, robot.limits)
+    pivot = odometry.pose.advanced(robot.footprint.pivot, 0.0)
+    targets = reference(plan, pivot, odometry.velocity, robot.limits)
     if targets is None:
         return STILL
     _, aside, yaw, speed = targets[_LEAD].tolist()
