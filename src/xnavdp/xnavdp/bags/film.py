@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from xnavdp.errors import Refusal
+from xnavdp.evaluation.picture import outline
 from xnavdp.geometry import Array, Pose
 from xnavdp.perception.grid import Grid
 from xnavdp.perception.preview import preview
@@ -50,8 +51,7 @@ def draw(moment: Moment, body: Footprint, caption: str) -> Image.Image:
         for path, score in zip(decision.candidates, decision.scores, strict=True):
             pen.line(pixels(path), of_score(score, decision.scores.max()), 1)
         pen.line(pixels(decision.plan.points), PLAN, 4)
-    corners = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1), (1, 1), (0, 0), (1, -1)]) / 2
-    pen.line(pixels(pose.to_world(corners * (body.length, body.width))), "black", 2)
+    pen.line(pixels(outline(body, pose)), "black", 2)
     if moment.goal and np.isfinite(moment.goal).all():
         pen.ellipse(pixels(moment.goal + np.array([(-1, 1), (1, -1)]) / 5), outline=GOAL, width=3)
     pen.text((8, 6), caption, "black", ImageFont.load_default(16))

@@ -11,10 +11,10 @@ from xnavdp.files import write_atomically
 from xnavdp.geometry import Array, Pose
 from xnavdp.robots.description import Footprint
 from xnavdp.sim.scene import COLOURS, Scene
+from xnavdp.view.colours import GOAL, PLAN, Colour
 
-Colour = tuple[int, int, int]
-
-_TRAIL, _GOAL, _INK = (24, 96, 200), (20, 150, 70), (30, 30, 30)
+_INK = (30, 30, 30)
+_CORNERS = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1), (1, 1), (0, 0), (1, -1)]) / 2
 _CAPTION_HEIGHT = 36
 _OUTLINE_SPACING = 1.2
 
@@ -33,7 +33,7 @@ class _Canvas:
         self.picture.paste(floor.resize((width, self._height), Image.Resampling.NEAREST))
         self._draw = ImageDraw.Draw(self.picture, "RGBA")
         ring = self._pixels(goal + np.array([(-0.25, 0.25), (0.25, -0.25)]))
-        self._draw.ellipse(ring, outline=_GOAL, width=3)
+        self._draw.ellipse(ring, outline=GOAL, width=3)
         self._draw.text((10, self._height + 8), caption, _INK, ImageFont.load_default(17))
 
     def line(self, points: Array, colour: tuple[int, ...], width: int) -> None:
@@ -41,6 +41,11 @@ class _Canvas:
 
     def _pixels(self, points: Array) -> list[tuple[float, float]]:
         return [(x * self._scale, self._height - y * self._scale) for x, y in points[:, :2]]
+
+
+def outline(footprint: Footprint, pose: Pose) -> Array:
+    """A line round the robot, with a wedge at its front."""
+    return pose.to_world(_CORNERS * (footprint.length, footprint.width))
 
 
 def draw_run(
@@ -53,15 +58,14 @@ def draw_run(
 ) -> Image.Image:
     canvas = _Canvas(scene, goal, caption, 900)
     for plan in plans:
-        canvas.line(plan, (*_TRAIL, 40), 2)
-    canvas.line(np.array(trail), _TRAIL, 4)
-    corners = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1), (1, 1), (0, 0), (1, -1)]) / 2
+        canvas.line(plan, (*PLAN, 40), 2)
+    canvas.line(np.array(trail), PLAN, 4)
     outlined = [trail[0]]
     for pose in trail:
         if np.linalg.norm(pose.xy - outlined[-1].xy) > _OUTLINE_SPACING:
             outlined.append(pose)
     for pose in (*outlined, trail[-1]):
-        canvas.line(pose.to_world(corners * (footprint.length, footprint.width)), _INK, 1)
+        canvas.line(outline(footprint, pose), _INK, 1)
     return canvas.picture
 
 
