@@ -3,6 +3,8 @@
   ros__parameters:
     max_speed: 0.5
     any_mount: false
+    driver: "" # the robot file's
+    # color, depth, camera_info, odom, cmd_vel and estop may name topics here, as in isaac_sim.yaml.
 /**/perception:
   ros__parameters:
     max_rate: 15.0

@@ -1,7 +1,6 @@
 # Sourced by ./run, with $root set. `prepare [dev|mujoco]` builds the environment and enters it.
 # Each step leaves a stamp only once it has finished, so an interrupted set-up resumes.
 
-CPU_TORCH=torch==2.13.0+cpu
 CPU_TORCH_INDEX=https://download.pytorch.org/whl/cpu
 
 say() { echo "xnavdp: $*" >&2; }
@@ -19,7 +18,7 @@ pip_install() {
 # A sourced ROS gets an environment of its own on top of it; wheels are never laid over it.
 choose_environment() {
   local candidate
-  venv=$root/.venv python=python3 sourced_ros=
+  venv=$root/.venv sourced_ros=
   # Inside `./run exec`, the ROS variables are our own.
   if [ -n "${XNAVDP_WHEELS:-}" ] || [ -z "${AMENT_PREFIX_PATH:-}" ]; then return; fi
   for candidate in python3 /usr/bin/python3; do
@@ -48,11 +47,19 @@ step() {
   echo "$wanted" >"$stamp"
 }
 
+# The newest that ROS's wheels are built for is in .python-version.
+python_for_wheels() {
+  local newest minor
+  newest=$(cat "$root/.python-version")
+  for ((minor = ${newest#3.}; minor >= 10; minor--)); do
+    (cd "$root" && "python3.$minor" -c 'import sys; print(sys.executable)') 2>/dev/null && return
+  done
+  refuse "ROS's wheels need a Python from 3.10 to $newest, and none is on the PATH"
+}
+
 check_tools() {
   local missing=() version
-  command -v "$python" >/dev/null || refuse "Python 3 is missing: sudo apt install python3 python3-venv"
-  "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||
-    refuse "Python 3.10 or newer is needed (found $("$python" -V))"
+  [ -n "$sourced_ros" ] || python=$(python_for_wheels)
   version=$("$python" -c 'import sys; print("%d.%d" % sys.version_info[:2])')
   "$python" -c 'import ensurepip' 2>/dev/null || missing+=("python$version-venv")
   if [ -z "$sourced_ros" ]; then
@@ -74,9 +81,7 @@ torch() {
   if [ -n "$sourced_ros" ] && "$python" -c 'import torch'; then return; fi
   if nvidia-smi -L; then pip_install torch; return; fi
   # PyPI's torch brings gigabytes of CUDA, so first look for a CPU build.
-  pip_install "$CPU_TORCH" ||
-    pip_install --retries 1 --timeout 20 --extra-index-url "$CPU_TORCH_INDEX" "$CPU_TORCH" ||
-    pip_install torch
+  pip_install --retries 1 --timeout 20 --index-url "$CPU_TORCH_INDEX" torch || pip_install torch
 }
 
 ros_wheels() { pip_install -r "$root/scripts/ros-wheels.txt"; }
@@ -110,6 +115,8 @@ ros_messages() {
 
 enter() {
   export VIRTUAL_ENV=$venv PATH=$venv/bin:$PATH
+  [ ! -f "$root/.venv-isaac/stamps/finished" ] ||
+    export XNAVDP_ISAAC_PYTHON=${XNAVDP_ISAAC_PYTHON:-$root/.venv-isaac/bin/python}
   [ -z "$sourced_ros" ] || return 0
   export XNAVDP_WHEELS=1 ROS_DISTRO=jazzy ROS_VERSION=2 ROS_PYTHON_VERSION=3
   export AMENT_PREFIX_PATH=$venv${AMENT_PREFIX_PATH:+:$AMENT_PREFIX_PATH}
@@ -119,10 +126,8 @@ enter() {
   export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
 
-prepare() {
-  choose_environment
-  # Otherwise the wheels restart every Python with a shuffled library path.
-  export _ROS_WHEELS_BOOTSTRAP_COMPLETE=1
+# Holds $venv's lock, as the descriptor $lock.
+claim_environment() {
   log=$venv/setup.log
   mkdir -p "$venv"
   exec {lock}>"$venv/lock"
@@ -134,6 +139,13 @@ prepare() {
     touch "$venv/COLCON_IGNORE"
     echo "$root" >"$venv/stamps/home"
   fi
+}
+
+prepare() {
+  choose_environment
+  # Otherwise the wheels restart every Python with a shuffled library path.
+  export _ROS_WHEELS_BOOTSTRAP_COMPLETE=1
+  claim_environment
   [ -f "$venv/stamps/finished" ] || check_tools
 
   step python_environment

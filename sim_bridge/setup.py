@@ -3,6 +3,7 @@
 from setuptools import find_packages, setup
 
 NAME = "xnavdp_sim_bridge"
+NODES = ("bridge", "isaac_bridge", "trainer")
 
 setup(
     name=NAME,
@@ -14,9 +15,12 @@ setup(
         (f"share/{NAME}/launch", ["launch/train.launch.py"]),
     ],
     entry_points={
-        "console_scripts": [f"{node} = {NAME}.nodes.{node}:main" for node in ("bridge", "trainer")],
+        "console_scripts": [f"{node} = {NAME}.nodes.{node}:main" for node in NODES],
         "xnavdp.graphs": [f"train = {NAME}.graph:describe"],
-        "xnavdp.simulators": [f"mujoco = {NAME}.physics.simulator:MujocoSimulator"],
+        "xnavdp.simulators": [
+            f"mujoco = {NAME}.physics.simulator:MujocoSimulator",
+            f"isaac = {NAME}.isaac.process:IsaacProcess",
+        ],
     },
     zip_safe=False,
 )

@@ -4,20 +4,24 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 
 
 def test_a_missing_compiler_is_named_with_the_line_that_installs_it(tmp_path):
-    shutil.copy(ROOT / "run", tmp_path)
+    for name in ("run", ".python-version"):
+        shutil.copy(ROOT / name, tmp_path)
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
     tools = tmp_path / "tools"
     tools.mkdir()
     for name in ["bash", "cat", "dirname", "find", "flock", "mkdir", "readlink", "touch", "uname"]:
         (tools / name).symlink_to(shutil.which(name))
-    (tools / "python3").symlink_to(os.path.realpath(sys.executable))
-    done = subprocess.run([tmp_path / "run", "demo"], env={"PATH": str(tools)}, capture_output=True)
+    demo = partial(subprocess.run, [tmp_path / "run", "demo"], env={"PATH": str(tools)})
+    assert b"need a Python from 3.10 to 3.14" in demo(capture_output=True).stderr
+    (tools / f"python3.{sys.version_info.minor}").symlink_to(os.path.realpath(sys.executable))
+    done = demo(capture_output=True)
     assert done.returncode == 2
     assert b"sudo apt install g++ make cmake" in done.stderr
 

@@ -6,11 +6,11 @@ from xnavdp.files import validate
 from xnavdp.policy.locations import locate_policy
 from xnavdp.ros.graph import Graph, checked_namespace, environment_of, stated
 from xnavdp.settings import BackendSettings
-from xnavdp.sim.backends import check_backend
+from xnavdp.sim.backends import ISAAC, check_backend
 from xnavdp.training.gqrm.recipe import Options
 
 
-class Arguments(Options, BackendSettings):
+class Arguments(Options):
     namespace: str = "training"
 
 
@@ -19,9 +19,10 @@ def describe(given: Mapping[str, str]) -> Graph:
     check_backend(arguments.backend, arguments.locomotion)
     if not arguments.resume:
         locate_policy(arguments.recipe().policy)
+    bridge = "isaac_bridge" if arguments.backend == ISAAC else "bridge"
     nodes = {
         name: arguments.model_dump(mode="json", include=set(own.model_fields), exclude_none=True)
-        for name, own in (("bridge", BackendSettings), ("trainer", Options))
+        for name, own in ((bridge, BackendSettings), ("trainer", Options))
     }
     namespace = f"/{checked_namespace(arguments.namespace)}"
     return Graph(

@@ -15,7 +15,7 @@ from xnavdp.sim.scene import Scene
 from xnavdp_sim_bridge import tables
 from xnavdp_sim_bridge.link import BRIDGE, CLIENT, SILENCE, VERSION, Letter, Link
 
-START_PATIENCE = 120.0
+START_PATIENCE = 600.0  # Isaac Sim compiles shaders for minutes at its first start
 
 
 class BridgeLost(Refusal):
@@ -62,6 +62,9 @@ class RemoteSimulator:
         finally:
             self._link.close()
 
+    def check_bridge(self) -> None:
+        """Raises `BridgeLost`, for whoever can tell sooner than silence does."""
+
     def _call(
         self, method: str, body: dict[str, Any], parts: tables.Parts, patience: float = float("inf")
     ) -> Letter:
@@ -72,6 +75,7 @@ class RemoteSimulator:
         link.send(link.partner, self._calls, {"method": method, **body}, parts)
         deadline = time.monotonic() + patience
         while not link.partner_is_silent and time.monotonic() < deadline:
+            self.check_bridge()
             with suppress(queue.Empty):
                 answer = self._answers.get(timeout=0.2)
                 if answer.id != self._calls:
@@ -86,6 +90,7 @@ class RemoteSimulator:
         while not (beat := self._link.unpaired):
             if time.monotonic() > deadline:
                 raise BridgeLost(f"no free bridge was heard in {START_PATIENCE:g} s")
+            self.check_bridge()
             time.sleep(0.05)
         if beat.get("version") != VERSION:
             raise BridgeLost(f"the bridge speaks version {beat.get('version')}, not {VERSION}")

@@ -13,7 +13,7 @@ from xnavdp.perception.camera import Intrinsics
 from xnavdp.perception.odometry import Odometry
 from xnavdp.ros.messages import image_message
 from xnavdp.sim.interface import Frame, State
-from xnavdp.sim.scene import Scene, Walk
+from xnavdp.sim.scene import Scene, UsdModel, Walk
 
 Parts = dict[str, Any]  # messages, by topic
 
@@ -113,6 +113,7 @@ def pack_scene(scene: Scene) -> tuple[dict[str, Any], Parts]:
     cells = np.rec.fromarrays([scene.bottom, scene.top, scene.floor, scene.material], _CELL)
     walks = [(walk.start.tolist(), walk.end.tolist(), walk.speed) for walk in scene.walks]
     about = {"name": scene.name, "cell": scene.cell, "walks": walks, "origin": scene.origin}
+    about["model"] = scene.model
     return about, {"scene": _cloud(cells)}
 
 
@@ -121,6 +122,8 @@ def unpack_scene(about: dict[str, Any], parts: Parts) -> Scene:
     cells = np.frombuffer(cloud.data, _CELL).reshape(cloud.height, cloud.width)
     bottom, top, floor, material = (cells[name].copy() for name in _CELL.names or ())
     walks = [Walk(np.array(start), np.array(end), speed) for start, end, speed in about["walks"]]
-    return Scene(
-        about["name"], about["cell"], bottom, top, floor, material, walks, Pose(*about["origin"])
+    origin, model = (
+        Pose(*about["origin"]),
+        UsdModel(*about["model"]) if about.get("model") else None,
     )
+    return Scene(about["name"], about["cell"], bottom, top, floor, material, walks, origin, model)

@@ -53,7 +53,7 @@ def test_the_message_type_follows_the_distro(monkeypatch, distro, stamped):
         ({"max_speed": "-1"}, "max_speed: Input should be greater than 0"),
         ({"web": "maybe"}, "web: Input should be a valid boolean"),
         ({"backend": "gazebo"}, "'gazebo' is unknown; choose from builtin, mujoco, real"),
-        ({"backend": "isaac"}, "not built yet"),
+        ({"backend": "gazebo"}, "is unknown"),
         ({"record": "tests"}, "never overwritten"),
         ({"odom": "my odom"}, "odom: 'my odom' is not a valid ROS name"),
         ({"policy": "gone"}, "no such policy file"),

@@ -6,8 +6,9 @@ from xnavdp.errors import Refusal
 from xnavdp.geometry import rigid
 from xnavdp.perception.frames import FrameTree
 from xnavdp.ros import messages
-from xnavdp.ros.node import OK, StackNode
+from xnavdp.ros.node import OK
 from xnavdp.ros.rgbd import RgbdFeed
+from xnavdp.ros.stack_node import StackNode
 
 
 class Host(StackNode):

@@ -46,7 +46,12 @@ def test_rays_pass_over_boxes_under_shelves_into_pits_and_stop_at_people():
 def test_noise_grows_with_the_square_of_range_and_near_things_are_holes():
     def spoilt(metres):
         depth = np.full((200, 160), metres, np.float32)
-        return stereo.spoil(depth, 80.0, 0.2, np.random.default_rng(0))
+        return stereo.spoil(
+            depth,
+            80.0,
+            Camera(position=(0, 0, 1), tilt_deg=0, fov_deg=90),
+            np.random.default_rng(0),
+        )
 
     assert [spoilt(z)[spoilt(z) > 0].std() for z in (1, 4)] == pytest.approx([0.0035, 0.056], 0.1)
     assert (spoilt(1.0) == 0).mean() == pytest.approx(0.02, abs=0.01)

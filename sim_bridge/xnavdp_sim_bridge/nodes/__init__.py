@@ -1,1 +1,1 @@
-"""The two processes of the training graph."""
+"""The processes of the training graph."""

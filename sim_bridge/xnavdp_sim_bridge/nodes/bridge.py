@@ -1,6 +1,8 @@
 """Serves a batched simulator to one client, and ends when that client does."""
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from xnavdp.errors import Refusal
@@ -10,7 +12,7 @@ from xnavdp.robots.description import Robot
 from xnavdp.ros.node import OK, Health, ReportingNode, run
 from xnavdp.settings import BackendSettings
 from xnavdp.sim.backends import make_simulator
-from xnavdp.sim.interface import Frame, Spawn
+from xnavdp.sim.interface import Frame, Simulator, Spawn
 from xnavdp_sim_bridge import tables
 from xnavdp_sim_bridge.link import BRIDGE, CLIENT, SILENCE, Letter, Link
 
@@ -19,10 +21,9 @@ PAGE_BYTES = 400_000
 
 
 class BridgeNode(ReportingNode):
-    def __init__(self) -> None:
+    def __init__(self, make: Callable[[BackendSettings], Simulator]) -> None:
         super().__init__("bridge")
-        settings = self.declare(BackendSettings)
-        self._simulator = make_simulator(settings.backend, settings.locomotion)
+        self._simulator = make(self.declare(BackendSettings))
         self._frames: list[Frame] = []
         self._link = Link(self, BRIDGE, CLIENT, self._answer)
         self.create_timer(0.5, self._watch_client, clock=self.steady_clock)
@@ -84,7 +85,7 @@ class BridgeNode(ReportingNode):
 
 
 def main() -> int:
-    return run(BridgeNode)
+    return run(partial(BridgeNode, lambda asked: make_simulator(asked.backend, asked.locomotion)))
 
 
 if __name__ == "__main__":

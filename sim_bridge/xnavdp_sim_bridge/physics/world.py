@@ -2,7 +2,6 @@
 
 import mujoco
 import numpy as np
-import trimesh
 
 from xnavdp.geometry import Array
 from xnavdp.sim.people import PERSON_HEIGHT, PERSON_RADIUS
@@ -12,7 +11,6 @@ from xnavdp.sim.solids import solids_of
 # Geom groups. The camera shows the first three.
 ROBOT, SCENERY, PEOPLE, PLANE, FLOOR, OBSTACLES = range(6)
 
-_CUBE = trimesh.creation.box((2, 2, 2)).triangles.reshape(-1, 3)
 _SOLID = {"contype": 0, "conaffinity": 1}  # meets the robot, but not the rest of the world
 
 
@@ -23,13 +21,11 @@ def add_scene(spec: mujoco.MjSpec, scene: Scene) -> None:
         group = FLOOR if material == Material.FLOOR else OBSTACLES
         box = mujoco.mjtGeom.mjGEOM_BOX
         spec.worldbody.add_geom(type=box, pos=centre, size=half_size, group=group, **_SOLID)
-    for material in map(Material, np.unique(solids.materials)):
-        chosen = solids.materials == material
-        corners = solids.centres[chosen, None] + solids.half_sizes[chosen, None] * _CUBE
+    for material, corners in solids.surfaces().items():
         spec.add_mesh(
             name=material.name,
             uservert=corners.ravel(),
-            userface=np.arange(corners.size // 3),
+            userface=np.arange(len(corners)),
             inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
         )
         spec.worldbody.add_geom(

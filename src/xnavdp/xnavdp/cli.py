@@ -71,14 +71,14 @@ def _parser() -> argparse.ArgumentParser:
 
     option = command("eval", commands.run_evaluate)
     option("--robot", default="dingo", help=f"{robots} (dingo)")
-    option(
-        "--scene", nargs="+", default=["generated"], help="generated (default), or maps' YAML files"
-    )
-    option("--episodes", default="300", help="how many (300), or a start-goal file (.npy or CSV)")
+    scenes = "generated (default), maps' YAML files, or the authors' scene root"
+    option("--scene", nargs="+", default=["generated"], help=scenes)
+    option("--episodes", help="how many (300), or a start-goal file (.npy or CSV)")
     option("--seed", default="0", help="picks the scenes, starts, goals and noise (0)")
     option("--json", type=Path, help="write the full report here, and draw each failure beside it")
     option("--policy", default="compact", help=policies)
     _backend_options(option)
+    option("--preset", help="default, or paper for the authors' cameras, tracker and scoring")
     option("--no-route", action="store_true", help="switch route memory off")
     option("--no-guard", action="store_true", help="switch the guard off")
     option("--any-mount", action="store_true", help="accept a camera the policy is not made for")
@@ -108,7 +108,7 @@ def _parser() -> argparse.ArgumentParser:
     option = command("train", commands.run_train)
     option("--out", type=Path, required=True, help="a new folder; it then works as a --policy")
     option("--policy", help=f"to start from: {policies}")
-    option("--scene", help="generated (default) or a map's YAML file")
+    option("--scene", help="generated (default), a map's YAML file, or the authors' scene root")
     option("--minutes", help="how long to train; with --resume, how much longer")
     option("--rounds", help="the same, in plans per robot (480, unless --minutes is given)")
     option("--seed", help="(0)")
@@ -143,8 +143,8 @@ def _bag_options(option: Callable[..., Any]) -> None:
 
 
 def _backend_options(option: Callable[..., Any]) -> None:
-    option("--backend", default="builtin", help="the simulator: builtin (default) or mujoco")
-    option("--locomotion", default="", help="for mujoco: the folder of walking policies")
+    option("--backend", default="builtin", help="the simulator: builtin (default), mujoco or isaac")
+    option("--locomotion", default="", help="for mujoco and isaac: the folder of walking policies")
 
 
 def _full_options(option: Callable[..., Any]) -> None:

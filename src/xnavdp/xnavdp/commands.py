@@ -59,10 +59,11 @@ def run_evaluate(options: argparse.Namespace) -> int:
     from xnavdp.evaluation.evaluate import Evaluation, evaluate
     from xnavdp.files import validate
 
-    values: dict[str, Any] = _given(options, "robot", "seed", "backend", "locomotion")
+    values: dict[str, Any] = _given(options, "robot", "seed", "preset", "backend", "locomotion")
     values["scene"] = options.scene if len(options.scene) > 1 else options.scene[0]
-    is_file = any(letter.isalpha() for letter in options.episodes)
-    values["pairs" if is_file else "episodes"] = options.episodes
+    if options.episodes is not None:
+        is_file = any(letter.isalpha() for letter in options.episodes)
+        values["pairs" if is_file else "episodes"] = options.episodes
     if options.json:
         values["pictures"] = options.json.parent / f"{options.json.stem}-failures"
     planner = _given(options, "policy", "precision", "conventions", "any_mount")

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from xnavdp.files import Model
-from xnavdp.robots.description import Robot, load_robot
+from xnavdp.robots.description import DriverKind, Robot, load_robot
 
 REAL = "real"
 DEFAULT_MAX_SPEED = 0.5
@@ -16,9 +16,10 @@ FULL_MAX_PLAN_AGE = 8.0  # on a laptop its plans take seconds, and each must las
 class RobotSettings(Model):
     robot: str = Field("dingo", description="A shipped robot's name, or a robot file")
     max_speed: float = Field(DEFAULT_MAX_SPEED, gt=0, le=5, description="Speed limit (m/s)")
+    driver: Literal["", DriverKind] = Field("", description="Replaces the robot file's driver")
 
     def load(self) -> Robot:
-        return load_robot(self.robot).limited_to(self.max_speed)
+        return load_robot(self.robot).driven_by(self.driver).limited_to(self.max_speed)
 
 
 class MountSettings(Model):
@@ -88,7 +89,7 @@ class DriverSettings(BaseSettings):
 
 class BackendSettings(Model):
     backend: str = Field("builtin", description="Which simulator runs")
-    locomotion: str = Field("", description="The folder of walking policies, for mujoco")
+    locomotion: str = Field("", description="The folder of walking policies, for mujoco and isaac")
 
 
 class SimulatorSettings(BackendSettings):

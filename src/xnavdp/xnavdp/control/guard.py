@@ -10,9 +10,10 @@ from xnavdp.settings import TrackerSettings
 
 MARGIN = 0.055  # to a blocked cell's centre, so at least 2 cm to what is in it
 HIDDEN_MARGIN = MARGIN + CELL  # a cell counts as free once any part of its floor was seen
+CAREFUL_HIDDEN_MARGIN = 0.04
 BLIND_CORNER = "blind corner"
 # A corner that it has failed to look round for this long is edged past, as unseen floor is.
-BALK_TIME, EDGE_DISTANCE, LOOK_RATE = 3.0, 0.5, 0.5
+BALK_TIME, EDGE_DISTANCE, LOOK_RATE = 3.0, 0.5, 0.6
 
 # Shares of (speed, turn rate) to try, from the whole command down.
 _FALLBACKS = ((1, 1), (0.8, 1), (0.6, 0.6), (0.5, 1), (0.3, 0.3), (0.5, 0), (0, 1), (0, 0.4))
@@ -29,6 +30,7 @@ class Guard:
         self._creep_speed = max(settings.creep_speed, robot.dead_band.speed)
         self._look_rate = max(LOOK_RATE, robot.dead_band.turn_rate)
         self.renew_creep()
+        self.careful = False  # at a crawl, it may pass closer to a blind corner
 
     def renew_creep(self) -> None:
         self._crept = self._balked = self._advance = self._may_edge = 0.0
@@ -49,7 +51,7 @@ class Guard:
 
     def _most_of(self, wanted: Velocity, around: Surroundings, dt: float) -> Command:
         reason = ""
-        if self._may_edge > 0:
+        if self._may_edge > 0 or self.careful:
             turn = min(max(wanted.turn, -self._look_rate), self._look_rate)
             wanted = Velocity(min(wanted.forward, self._creep_speed), turn)
         for speed_share, turn_share in _FALLBACKS:
@@ -74,7 +76,8 @@ class Guard:
         if sweep.gap < min(MARGIN, around.gap - 1e-6):
             return "obstacle in the way"
         may_creep = self._may_edge > 0 and velocity.forward >= 0
-        if sweep.hidden_gap < min(HIDDEN_MARGIN, around.hidden_gap - 1e-6) and not may_creep:
+        margin = CAREFUL_HIDDEN_MARGIN if self.careful else HIDDEN_MARGIN
+        if sweep.hidden_gap < min(margin, around.hidden_gap - 1e-6) and not may_creep:
             return BLIND_CORNER
         if sweep.enters_unseen and velocity.forward < 0:
             return "the floor behind is unseen"

@@ -1,4 +1,4 @@
-"""What the robot does when the guard holds it: make room, and look at what it cannot see.
+"""What the robot does when it is held: thread its way, look at what it cannot see, or make room.
 
 Each command from here passes the guard like any other.
 """
@@ -6,12 +6,16 @@ Each command from here passes the guard like any other.
 import math
 
 from xnavdp.control.guard import Guard
+from xnavdp.control.manoeuvre import Manoeuvre
 from xnavdp.control.sweep import Surroundings
 from xnavdp.geometry import STILL, Array, Pose, Velocity
 from xnavdp.latest import Latest
+from xnavdp.perception.grid import Grid
+from xnavdp.planning.plan import Plan
 from xnavdp.robots.description import Robot
 
 HELD_TIME = 0.4
+MANOEUVRE_TIME = 6.0
 SHUFFLE_SPEED, SHUFFLE_TURN, SHUFFLE_TIME = 0.15, 0.5, 0.8
 LOOK_TURN, LOOK_TIME = 0.8, 6.0
 FACING = 0.3  # radians
@@ -27,18 +31,24 @@ class Recovery:
 
     def cancel(self) -> None:
         self._held_for, self._looked_last = 0.0, False
+        self._manoeuvre: Latest[Manoeuvre] = Latest(MANOEUVRE_TIME)
         self._shuffle: Latest[Velocity] = Latest(SHUFFLE_TIME)
         self._look_at: Latest[Array] = Latest(LOOK_TIME)
 
-    def note_progress(
-        self, held: bool, around: Surroundings, pose: Pose, now: float, dt: float
-    ) -> None:
-        """Call for each tick on the plan in which the robot is hardly moving."""
+    def is_due(self, held: bool, dt: float) -> bool:
+        """Call for each tick in which the robot is hardly moving."""
         self._held_for += dt * held
-        if self._held_for < HELD_TIME:
+        return self._held_for >= HELD_TIME
+
+    def begin(self, plan: Plan, grid: Grid, around: Surroundings, pose: Pose, now: float) -> None:
+        self._held_for, self._guard.careful = 0.0, True
+        body, manoeuvre = self._robot.footprint, None
+        if plan.heading is None and not self._manoeuvre.get(now):
+            manoeuvre = Manoeuvre.along(plan, grid, pose.advanced(body.pivot, 0.0), self._robot)
+        self._manoeuvre.set(manoeuvre, now)
+        if manoeuvre:
             return
-        self._held_for = 0.0
-        hidden = around.nearest_hidden(self._robot.footprint.turning_radius + _LOOK_WITHIN)
+        hidden = around.nearest_hidden(body.turning_radius + _LOOK_WITHIN)
         # Where a look has just failed to free the robot, another from the same place would too.
         if hidden is not None and abs(_bearing(hidden)) < _LOOK_BEARING and not self._looked_last:
             self._look_at.set(pose.to_world(hidden), now)
@@ -50,10 +60,22 @@ class Recovery:
     def note_motion(self) -> None:
         self._held_for = 0.0
 
-    def manoeuvre(
-        self, around: Surroundings, pose: Pose, now: float
-    ) -> tuple[Velocity, str] | None:
-        """The velocity and its purpose, while a recovery runs."""
+    def is_running(self, now: float) -> bool:
+        return any(
+            part.get(now) is not None for part in (self._manoeuvre, self._shuffle, self._look_at)
+        )
+
+    def reference(self, plan: Plan, pivot: Pose, now: float) -> tuple[Array, bool] | None:
+        """What the MPC should follow in place of the plan, while a manoeuvre runs."""
+        manoeuvre = self._manoeuvre.get(now)
+        if (
+            targets := manoeuvre.reference(pivot) if manoeuvre and manoeuvre.serves(plan) else None
+        ) is None:
+            self._manoeuvre.set(None, now)
+        return targets
+
+    def command(self, around: Surroundings, pose: Pose, now: float) -> tuple[Velocity, str] | None:
+        """The velocity and its purpose, while the robot looks or shuffles."""
         if shuffle := self._shuffle.get(now):
             return shuffle, "making room"
         if (point := self._look_at.get(now)) is None:

@@ -13,7 +13,7 @@ from xnavdp.robots.description import Robot
 REACTION_TIME = 0.2
 _STEP = 0.04
 _FIDGET = 0.02
-_UNSEEN_INSET = 0.03  # so that backing up along its own track does not graze the unseen
+UNSEEN_INSET = 0.03  # so that backing up along its own track does not graze the unseen
 
 
 class Sweep(NamedTuple):
@@ -34,26 +34,26 @@ class Surroundings:
         reach = robot.footprint.turning_radius + stopping + 0.3
         x, y = pose.x - grid.origin[0], pose.y - grid.origin[1]
         points, values = _gather(grid.cells, x, y, pose.yaw, reach)
-        self._blocked, self._hidden = points[values >= BLANK], points[values == HIDDEN]
+        self.blocked, self.hidden = points[values >= BLANK], points[values == HIDDEN]
         self._unseen = points[values < BLANK]
         # A walker's body never quite rests; what it would close anyway is no command's fault.
         self.gap, self.hidden_gap = (
-            max(braked, _gap(cells, 0.0, 0.0, 0.0, *self._half_size) - _FIDGET)
-            for braked, cells in zip(self.sweep(STILL), (self._blocked, self._hidden), strict=False)
+            max(braked, gap_to(cells, 0.0, 0.0, 0.0, *self._half_size) - _FIDGET)
+            for braked, cells in zip(self.sweep(STILL), (self.blocked, self.hidden), strict=False)
         )
 
     def sweep(self, command: Velocity, hold: float = REACTION_TIME) -> Sweep:
         robot = self._robot
         response = (robot.lag, robot.limits.acceleration, robot.limits.turn_acceleration)
         poses = _roll_out(*self._velocity, *command, hold, *response, robot.footprint.pivot)
-        cells = (self._blocked, self._hidden, self._unseen)
+        cells = (self.blocked, self.hidden, self._unseen)
         return Sweep(
             *_inspect(poses, *cells, command.forward, *self._half_size, robot.footprint.pivot)
         )
 
     def nearest_hidden(self, within: float) -> Array | None:
-        distances = np.linalg.norm(self._hidden, axis=1)
-        return self._hidden[distances.argmin()] if distances.min(initial=np.inf) < within else None
+        distances = np.linalg.norm(self.hidden, axis=1)
+        return self.hidden[distances.argmin()] if distances.min(initial=np.inf) < within else None
 
 
 @njit(cache=True)
@@ -101,7 +101,7 @@ def _roll_out(
 
 
 @njit(cache=True)
-def _gap(
+def gap_to(
     points: Array, x: float, y: float, yaw: float, half_length: float, half_width: float
 ) -> float:
     """From a rectangle to the nearest point; negative for one inside it."""
@@ -129,13 +129,13 @@ def _inspect(
     gap, hidden_gap, enters_unseen = np.inf, np.inf, False
     lead = math.copysign(half_length / 2, speed)
     for x, y, yaw in poses:
-        gap = min(gap, _gap(blocked, x, y, yaw, half_length, half_width))
-        hidden_gap = min(hidden_gap, _gap(hidden, x, y, yaw, half_length, half_width))
+        gap = min(gap, gap_to(blocked, x, y, yaw, half_length, half_width))
+        hidden_gap = min(hidden_gap, gap_to(hidden, x, y, yaw, half_length, half_width))
         if speed and not enters_unseen:
             lead_x, lead_y = x + lead * math.cos(yaw), y + lead * math.sin(yaw)
-            inside = -_gap(unseen, lead_x, lead_y, yaw, half_length / 2, half_width)
-            enters_unseen = inside > _UNSEEN_INSET
+            inside = -gap_to(unseen, lead_x, lead_y, yaw, half_length / 2, half_width)
+            enters_unseen = inside > UNSEEN_INSET
     x, y, yaw = poses[-1]
     x, y = x + pivot * math.cos(yaw), y + pivot * math.sin(yaw)
-    room = min(_gap(blocked, x, y, yaw, 0.0, 0.0), _gap(hidden, x, y, yaw, 0.0, 0.0))
+    room = min(gap_to(blocked, x, y, yaw, 0.0, 0.0), gap_to(hidden, x, y, yaw, 0.0, 0.0))
     return gap, hidden_gap, enters_unseen, room

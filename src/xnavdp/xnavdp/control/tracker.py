@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
+from xnavdp.control.berth import OPEN_WATER, intrusions
 from xnavdp.control.guard import Command, Guard
-from xnavdp.control.mpc import Mpc
+from xnavdp.control.manoeuvre import Manoeuvre
+from xnavdp.control.mpc import Mpc, as_inputs
 from xnavdp.control.recovery import Recovery
 from xnavdp.control.reference import reference
 from xnavdp.control.retreat import Retreat
@@ -21,6 +23,7 @@ from xnavdp.settings import SENSOR_TIMEOUT, TrackerSettings
 MAX_FRAME_AGE = 0.8
 IGNORED_TIME = 3.0
 NO_PLAN = "no plan"
+MANOEUVRING = "manoeuvring in a tight place"
 INPUT_FAULTS = NO_ODOMETRY, NO_DEPTH, STALE_PLAN = (
     "no odometry",
     "no fresh depth",
@@ -43,6 +46,7 @@ class Tracker:
         self._last = self._sent = STILL
         self._ignored_for = 0.0
         self._recovery, self._retreat = Recovery(robot, self._guard), Retreat()
+        self._retreating = False
 
     @property
     def is_ignored(self) -> bool:
@@ -52,7 +56,9 @@ class Tracker:
     def warm_up(self) -> None:
         """Compile or load the kernels now, not while the robot moves."""
         reference(Plan(0.0, np.eye(2)), Pose(), STILL, self._robot.limits)
-        Surroundings(Grid.open_floor(), Pose(), STILL, self._robot).sweep(STILL)
+        around = Surroundings(Grid.open_floor(), Pose(), STILL, self._robot)
+        intrusions(self._mpc.poses, around, self._robot.footprint)
+        Manoeuvre.along(Plan(0.0, np.eye(2)), Grid.open_floor(), Pose(), self._robot)
 
     def add_odometry(self, odometry: Odometry, now: float) -> None:
         if jumped(self._odometry.get(now), odometry):
@@ -81,48 +87,61 @@ class Tracker:
         age = max(odometry.stamp - plan.stamp, abs(now - self._planned_at))
         if age > self._settings.max_plan_age:
             return self._halt(STALE_PLAN)
-        if self._settings.guard and (retreat := self._retreat.instead_of(plan, odometry.pose, now)):
+        retreat = (
+            self._retreat.instead_of(plan, odometry.pose, now) if self._settings.guard else None
+        )
+        if bool(retreat) != self._retreating:
+            self._retreating = bool(retreat)
+            self._recovery.cancel()
+        if retreat:
             command = self._follow(retreat, grid, odometry, now)
             return Command(command.velocity, "stepping back to look again")
         return self._follow(plan, grid, odometry, now)
 
     def _follow(self, plan: Plan, grid: Grid, odometry: Odometry, now: float) -> Command:
-        pivot = odometry.pose.advanced(self._robot.footprint.pivot, 0.0)
-        targets = reference(plan, pivot, odometry.velocity, self._robot.limits)
+        pose, velocity, body = odometry.pose, odometry.velocity, self._robot.footprint
+        pivot = pose.advanced(body.pivot, 0.0)
+        targets, reverse = reference(plan, pivot, velocity, self._robot.limits), plan.reverse
         if targets is None:
             return self._halt("the plan is used up")
+        if manoeuvre := self._recovery.reference(plan, pivot, now):
+            targets, reverse = manoeuvre
+        self._guard.careful = self._recovery.is_running(now)
+        around = self._surroundings(grid, odometry) if self._settings.guard else None
+        near = intrusions(self._mpc.poses, around, body) if around and not manoeuvre else OPEN_WATER
         try:
-            controls = self._mpc.solve(targets, odometry.velocity, self._last, plan.reverse)
+            controls = self._mpc.solve(as_inputs(targets, velocity, self._last, reverse, near))
         except RuntimeError:
             return self._halt("the MPC found no solution")
         self._last = Velocity(*controls[0].tolist())
         wanted = self._past_dead_band(controls)
-        if not self._settings.guard:
+        if around is None:
             return Command(wanted)
-        command = self._guarded(wanted, grid, odometry.pose, odometry.velocity, now)
-        if command.velocity != wanted:
-            self._last = command.velocity
-        self._sent = command.velocity
-        self._ignored_for += self._period * (not _is_slight(command.velocity))
-        self._ignored_for *= _is_slight(odometry.velocity)
-        return command
 
-    def _guarded(
-        self, wanted: Velocity, grid: Grid, pose: Pose, velocity: Velocity, now: float
-    ) -> Command:
-        # Odometry may report its speed late, or not at all.
-        fastest = Velocity(*(max(pair, key=abs) for pair in zip(velocity, self._sent, strict=True)))
-        around = Surroundings(grid, pose, fastest, self._robot)
-        if manoeuvre := self._recovery.manoeuvre(around, pose, now):
-            return Command(
-                self._guard.limit(manoeuvre[0], around, self._period).velocity, manoeuvre[1]
-            )
-        command = self._guard.limit(wanted, around, self._period)
-        if _is_slight(velocity) or _is_slight(command.velocity):
-            self._recovery.note_progress(bool(command.reason), around, pose, now, self._period)
+        if instead := self._recovery.command(around, pose, now):
+            command = Command(self._guard.limit(instead[0], around, self._period)[0], instead[1])
         else:
-            self._recovery.note_motion()
-        return command
+            command = self._guard.limit(wanted, around, self._period)
+            held = bool(command.reason) or ((near.any() or bool(manoeuvre)) and _is_slight(wanted))
+            if not (_is_slight(velocity) or _is_slight(command.velocity)):
+                self._recovery.note_motion()
+            elif self._recovery.is_due(held, self._period):
+                self._recovery.begin(plan, grid, around, pose, now)
+        self._note_sent(command.velocity, wanted, velocity)
+        return command._replace(reason=command.reason or MANOEUVRING * bool(manoeuvre))
+
+    def _surroundings(self, grid: Grid, odometry: Odometry) -> Surroundings:
+        # Odometry may report its speed late, or not at all.
+        speeds = zip(odometry.velocity, self._sent, strict=True)
+        fastest = Velocity(*(max(pair, key=abs) for pair in speeds))
+        return Surroundings(grid, odometry.pose, fastest, self._robot)
+
+    def _note_sent(self, sent: Velocity, wanted: Velocity, measured: Velocity) -> None:
+        if sent != wanted:
+            self._last = sent
+        self._sent = sent
+        self._ignored_for += self._period * (not _is_slight(sent))
+        self._ignored_for *= _is_slight(measured)
 
     def _past_dead_band(self, controls: Array) -> Velocity:
         """Raise a command that the base would ignore, if the MPC means to keep moving."""

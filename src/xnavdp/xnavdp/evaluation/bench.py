@@ -10,7 +10,8 @@ import casadi as ca
 import numpy as np
 import torch
 
-from xnavdp.control.mpc import Mpc, formulate
+from xnavdp.control.berth import OPEN_WATER
+from xnavdp.control.mpc import Mpc, as_inputs, formulate
 from xnavdp.control.reference import reference
 from xnavdp.control.tracker import Tracker
 from xnavdp.evaluation.suite import GENERATED, episode_of
@@ -143,8 +144,7 @@ class _Ipopt:
         self._bounds = ca.Function("bounds", [problem.inputs], list(problem.bounds))
         self._arguments = {"lbg": -problem.max_changes, "ubg": problem.max_changes}
 
-    def solve(self, reference: Array, velocity: Velocity, last: Velocity, reverse: bool) -> Array:
-        inputs = np.concatenate([velocity, last, [reverse], reference.ravel()])
+    def solve(self, inputs: Array) -> Array:
         lower, upper = self._bounds(inputs)
         found = self._solver(p=inputs, lbx=lower, ubx=upper, **self._arguments)
         self._arguments |= {"x0": found["x"], "lam_x0": found["lam_x"], "lam_g0": found["lam_g"]}
@@ -161,9 +161,8 @@ def _time_mpc(robot: Robot, moments: list[_Moment]) -> dict[str, Any]:
             started = time.perf_counter()
             targets = reference(plan, odometry.pose, odometry.velocity, robot.limits)
             if targets is not None:
-                firsts.append(
-                    solver.solve(targets, odometry.velocity, last, plan.reverse)[0].copy()
-                )
+                inputs = as_inputs(targets, odometry.velocity, last, plan.reverse, OPEN_WATER)
+                firsts.append(solver.solve(inputs)[0].copy())
                 times.append(time.perf_counter() - started)
         table[name] = _spread(times)
         commands.append(np.array(firsts))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from xnavdp.errors import Refusal
-from xnavdp.geometry import Array, Pose, arc_lengths, wrap
+from xnavdp.geometry import Array, Pose, arc_lengths
 from xnavdp.planning.marching import descend, march
 from xnavdp.robots.description import Robot
 from xnavdp.sim.scene import Scene
@@ -36,12 +36,6 @@ class EpisodeSampler:
         self._passable = self.clearance >= robot.footprint.width / 2 + PASSING_MARGIN
         self._cost = np.where(self._passable, scene.cell, np.inf)
         self._starts = np.argwhere(self.clearance >= robot.footprint.turning_radius + START_MARGIN)
-
-    def in_user_frame(self, start: Pose, goal: Array) -> Episode:
-        """As `between`, for places given in the frame of the scene's map."""
-        origin = self._scene.origin
-        x, y = origin.to_local(start.xy)
-        return self.between(Pose(x, y, wrap(start.yaw - origin.yaw)), origin.to_local(goal))
 
     def between(self, start: Pose, goal: Array) -> Episode:
         scene, name = self._scene, self._robot.name

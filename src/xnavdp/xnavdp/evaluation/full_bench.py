@@ -43,7 +43,7 @@ def time_planning(checkpoint: Checkpoint) -> dict[str, Any]:
     """In a steady state: guided, and with a history of which only the last picture is new."""
     history, robot = probe_history(), load_robot("dingo")
     noise = FullPolicy.noise(8, np.random.default_rng(0))
-    plain = PlainNetwork(checkpoint, embodiment=0)
+    plain = PlainNetwork(checkpoint, embodiment=0, device=best_device())
     baseline = _seconds(partial(plain.plan, history[-8:], GOALS[0], _PREVIOUS, noise), PLANS)
     table = {"full_plan_plain": {"median_s": baseline, "threads": torch.get_num_threads()}}
 
@@ -68,7 +68,7 @@ def time_actor_update(checkpoint: Checkpoint) -> dict[str, Any]:
     """One update of each, from 64 samples of each branch per state."""
     history, robot, device = probe_history(), load_robot("dingo"), best_device()
     states = [history[:8], history[-8:]]
-    plain = PlainNetwork(checkpoint, embodiment=0)
+    plain = PlainNetwork(checkpoint, embodiment=0, device=best_device())
     baseline = _seconds(partial(plain.update_actor, states, GOALS, GROUP))
 
     recipe = Recipe(learning=Learning(group=GROUP, samples=GROUP, mirror=False, rehearsal=0))
@@ -86,5 +86,7 @@ def _seconds(job: Callable[[], object], repeats: int = 1) -> float:
     for _ in range(repeats):
         started = time.perf_counter()
         job()
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
         times.append(time.perf_counter() - started)
     return median(times)

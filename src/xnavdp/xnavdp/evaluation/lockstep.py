@@ -9,7 +9,9 @@ from itertools import pairwise
 import numpy as np
 
 from xnavdp.control.tracker import Tracker
+from xnavdp.evaluation import paper
 from xnavdp.evaluation.episodes import Episode
+from xnavdp.evaluation.paper_mpc import OpenLoopTracker
 from xnavdp.evaluation.scoring import FELL, TIME_LIMIT, Result, arrival_fault
 from xnavdp.geometry import STILL, Pose, Velocity
 from xnavdp.perception.memory import WORKING_WIDTH
@@ -39,6 +41,7 @@ class Stack:
     planner_settings: PlannerSettings = field(default_factory=PlannerSettings)
     tracker_settings: TrackerSettings = field(default_factory=TrackerSettings)
     seed: int = 0
+    as_paper: bool = False  # the authors' tracker, image size and scoring
 
     def __post_init__(self) -> None:
         self.statuses: list[GoalStatus] = []
@@ -50,9 +53,19 @@ class Stack:
             self.policy, self.robot, settings, self.statuses.append, self.seed, self._camera
         )
         self._perception = Perception(self.robot)
-        self._tracker = Tracker(self.robot, self.tracker_settings)
+        self._tracker: Tracker | OpenLoopTracker = (
+            OpenLoopTracker(self.robot)
+            if self.as_paper
+            else Tracker(self.robot, self.tracker_settings)
+        )
         self._driver = Driver(self.robot, DriverSettings())
         self._in_flight: deque[tuple[float, Plan]] = deque()
+
+    @property
+    def image_width(self) -> int:
+        if self.as_paper:
+            return paper.IMAGE_WIDTH
+        return SIDE if self.policy.sees_pictures else WORKING_WIDTH
 
     def step(self, odometry: Odometry, frame: Frame | None) -> Velocity:
         now = odometry.stamp
@@ -82,10 +95,6 @@ class Stack:
         return self._view or no_camera()
 
 
-def image_width(policy: Policy) -> int:
-    return SIDE if policy.sees_pictures else WORKING_WIDTH
-
-
 def drive(
     simulator: Simulator,
     stack: Stack,
@@ -103,7 +112,7 @@ def drive(
     while stack.planner.goal and state.odometry.stamp < TIME_LIMIT and not state.fallen:
         frame = None
         if state.odometry.stamp >= frames / camera_rate - 1e-9:
-            (frame,) = simulator.render(image_width(stack.policy), stack.policy.sees_pictures)
+            (frame,) = simulator.render(stack.image_width, stack.policy.sees_pictures)
             frames += 1
         command = stack.step(state.odometry, frame)
         if stack.planner.goal:
@@ -119,13 +128,17 @@ def run_episode(
     camera_rate: float = CAMERA_RATE,
 ) -> tuple[Result, list[Pose]]:
     """The result and the true trail."""
-    states = list(drive(simulator, stack, scene, episode, camera_rate))
+    driven, shortest = drive(simulator, stack, scene, episode, camera_rate), episode.shortest
+    states, latched = paper.watch(driven, episode) if stack.as_paper else (list(driven), False)
     last, status, trail = states[-1], stack.statuses[-1], [state.pose for state in states]
     faults = {
         Outcome.ARRIVED: arrival_fault(scene, last, episode.goal, stack.robot.height),
         Outcome.ACTIVE: f"out of time after {TIME_LIMIT:g} s",
     }
     fault = FELL if last.fallen else faults.get(status.outcome, status.reason)
+    if stack.as_paper:
+        fault = "" if latched else fault or "never near the goal and slow"
+        shortest = max(math.dist(episode.start.xy, episode.goal), scene.cell)
     swerves = np.diff([state.velocity.turn for state in states]) * stack.tracker_settings.rate
     result = Result(
         scene.name,
@@ -134,7 +147,7 @@ def run_episode(
         reason=fault or "arrived",
         seconds=last.odometry.stamp,
         travelled=sum(math.dist(a[:2], b[:2]) for a, b in pairwise(trail)),
-        shortest=episode.shortest,
+        shortest=shortest,
         swerving=math.sqrt(np.sum(swerves**2) / max(len(swerves), 1)),
     )
     return result, trail

@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from xnavdp.geometry import Array
 from xnavdp.perception.pictures import History
-from xnavdp.policy.diffusion import Denoiser, add_noise, sample
+from xnavdp.policy.diffusion import Denoiser, Guidance, add_noise, sample
 from xnavdp.policy.full import shaping
 from xnavdp.policy.full.blocks import HEADS, WIDTH
 from xnavdp.policy.full.checkpoint import Checkpoint
@@ -16,16 +16,17 @@ from xnavdp.policy.full.guidance import guidance_from
 from xnavdp.policy.full.network import SCALE, SHAPE, SIGNALS, TUNED_STEPS
 from xnavdp.policy.full.stacks import LAYERS, STEPS, time_tokens
 from xnavdp.policy.full.vit import library_vit
-from xnavdp.policy.full.weights import Weights
+from xnavdp.policy.full.weights import CPU, Weights
 from xnavdp.training.gqrm.learner import reweight
 from xnavdp.training.gqrm.perturbation import perturb
 from xnavdp.training.gqrm.recipe import Learning, Perturbation
 
 
 class PlainNetwork:
-    def __init__(self, checkpoint: Checkpoint, embodiment: int) -> None:
-        self._tensors, self._embodiment = checkpoint.tensors, embodiment
-        weights = Weights(self._tensors).under("rgbd_encoder.")
+    def __init__(self, checkpoint: Checkpoint, embodiment: int, device: torch.device = CPU) -> None:
+        self._tensors = {name: tensor.to(device) for name, tensor in checkpoint.tensors.items()}
+        self._embodiment, self._device, self._times = embodiment, device, time_tokens().to(device)
+        weights = Weights(self._tensors, device).under("rgbd_encoder.")
         self._vits = [library_vit(weights.under(f"{name}_model.")) for name in ("rgb", "depth")]
         self._fusion = self._decoder("rgbd_encoder.former_net.", 2, 2048, pre_norm=False)
         self._stacks = {
@@ -39,12 +40,16 @@ class PlainNetwork:
         """Paths and values from eight frames."""
         memory, point = self._encode([frames]), self._point(goal[None])
         guidance = guidance_from(previous, noise.shape[1])
-        increments = sample(self._denoiser(memory, point, tuned=True), noise, guidance)
-        paths = increments.numpy().cumsum(1) / SCALE
+        if guidance:
+            guidance = Guidance(
+                guidance.target.to(point), guidance.weights.to(point), guidance.share
+            )
+        increments = sample(self._denoiser(memory, point, tuned=True), noise.to(point), guidance)
+        paths = increments.cpu().numpy().cumsum(1) / SCALE
         curves = np.stack([shaping.smooth(path, 0.5) for path in paths])
         with torch.no_grad():
-            values = self._twin_q(memory, point, torch.from_numpy(curves[:, 1:]).float()).mean(0)
-        return curves[:, 1:] - curves[:, :1], values.numpy()
+            values = self._twin_q(memory, point, torch.from_numpy(curves[:, 1:]).to(point)).mean(0)
+        return curves[:, 1:] - curves[:, :1], values.cpu().numpy()
 
     def update_actor(self, states: list[History], goals: Array, group: int) -> None:
         """Every stage starts again from the images, and each noise level is a pass of its own."""
@@ -52,16 +57,18 @@ class PlainNetwork:
         with torch.no_grad():
             memory, shape = self._encode(states), (STEPS, len(states) * group, *SHAPE)
             plain, agnostic = (
-                _smoothed(sample(self._denoiser(memory, point * own, own), torch.randn(shape)))
+                _smoothed(
+                    sample(self._denoiser(memory, point * own, own), torch.randn(shape).to(point))
+                )
                 for own in (True, False)
             )
             candidates = _smoothed(perturb(plain / SCALE, agnostic / SCALE, Perturbation()) * SCALE)
             values = self._twin_q(self._encode(states), point, candidates).amin(0)
             weights, kept = reweight(values.view(-1, group), Learning(normalisation="group_mean"))
         targets = candidates.view(-1, group, *SHAPE).take_along_dim(kept[..., None, None], 1)
-        targets, noise = targets.flatten(0, 1), torch.randn(kept.numel(), *SHAPE)
+        targets, noise = targets.flatten(0, 1), torch.randn(kept.numel(), *SHAPE).to(point)
         for step in range(TUNED_STEPS):
-            noisy = add_noise(targets, SIGNALS[step], noise)
+            noisy = add_noise(targets, SIGNALS[step].to(point), noise)
             errors = (self._noise("_ft", self._encode(states), point, noisy, step) - noise) ** 2
             (weights.view(-1, 1, 1) * errors).mean().backward()
         nn.utils.clip_grad_norm_(tuned.parameters(), 5.0)
@@ -74,7 +81,7 @@ class PlainNetwork:
         )
         decoder = nn.TransformerDecoder(layer, layers)
         decoder.load_state_dict({key: self._tensors[prefix + key] for key in decoder.state_dict()})
-        return decoder.eval().requires_grad_(False)
+        return decoder.to(self._device).eval().requires_grad_(False)
 
     def _linear(self, name: str, x: Tensor) -> Tensor:
         return functional.linear(x, self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"])
@@ -83,13 +90,16 @@ class PlainNetwork:
         return self._tensors[f"{name}.position_embedding.weight"]
 
     def _point(self, goals: Array) -> Tensor:
-        return self._linear("point_encoder", functional.pad(torch.tensor(goals).float(), (0, 1)))
+        points = torch.tensor(goals, dtype=torch.float32, device=self._device)
+        return self._linear("point_encoder", functional.pad(points, (0, 1)))
 
     def _encode(self, states: list[History]) -> Tensor:
         colors = [color_planes(picture.color) for frames in states for picture in frames]
         depths = [depth_planes(frames[-1].depth) for frames in states]
         tokens = [
-            vit(torch.cat(images)).last_hidden_state[:, 1:].reshape(len(states), -1, WIDTH)
+            vit(torch.cat(images).to(self._device))
+            .last_hidden_state[:, 1:]
+            .reshape(len(states), -1, WIDTH)
             for vit, images in zip(self._vits, (colors, depths), strict=True)
         ]
         keys = torch.cat(tokens, 1) + self._table("rgbd_encoder.former_pe")
@@ -100,7 +110,7 @@ class PlainNetwork:
         self, suffix: str, memory: Tensor, point: Tensor, actions: Tensor, step: int | None
     ) -> Tensor:
         """Each candidate gets its own copy of the context. The critic has no `step`."""
-        first = point if step is None else time_tokens()[step].expand_as(point)
+        first = point if step is None else self._times[step].expand_as(point)
         context = torch.cat([torch.stack([first, point, point, point], 1), memory], 1)
         context = context + self._table("cond_pos_embed")
         x = self._linear(f"input_embed{suffix}", actions) + self._table("out_pos_embed")
@@ -113,7 +123,7 @@ class PlainNetwork:
         if step is None:
             x = self._stacks[suffix](x, context[:, 1:])
         else:
-            causal = nn.Transformer.generate_square_subsequent_mask(SHAPE[0])
+            causal = nn.Transformer.generate_square_subsequent_mask(SHAPE[0], self._device)
             x = self._stacks[suffix](x, context, causal)
         scales = (self._tensors[f"layernorm{suffix}.{end}"] for end in ("weight", "bias"))
         x = functional.layer_norm(x, (WIDTH,), *scales)  # type: ignore[arg-type]
@@ -140,5 +150,5 @@ class PlainNetwork:
 
 
 def _smoothed(increments: Tensor) -> Tensor:
-    curves = [shaping.smooth(path, 0.2) for path in increments.numpy().cumsum(1) / SCALE]
-    return torch.from_numpy(SCALE * np.diff(curves, axis=1)).float()
+    curves = [shaping.smooth(path, 0.2) for path in increments.cpu().numpy().cumsum(1) / SCALE]
+    return torch.from_numpy(SCALE * np.diff(curves, axis=1)).to(increments)

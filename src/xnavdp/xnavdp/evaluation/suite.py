@@ -1,5 +1,6 @@
 """Which scene and episode each number of an evaluation stands for."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -8,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from xnavdp.evaluation.episodes import Episode, EpisodeSampler, NoEpisode
-from xnavdp.geometry import Pose
+from xnavdp.geometry import Pose, wrap
 from xnavdp.robots.description import Robot
 from xnavdp.sim.generator import DEMO_START, KINDS, SUITE_VERSION, Split, demo_scene, generate
 from xnavdp.sim.maps import load_map
 from xnavdp.sim.scene import Scene
+from xnavdp.sim.scene_root import is_modelled, load_scene
 
 GENERATED, DEMO = "generated", "demo"
 
@@ -36,9 +38,17 @@ def episode_of(
 
 
 def listed_episode(source: str, robot: Robot, pair: Sequence[float]) -> tuple[Scene, Episode]:
-    """`pair` is a row of a start-goal file."""
+    """`pair` is a row of a start-goal file, in the frame of the scene's map."""
     scene, sampler = _prepared_map(source, robot)
-    return scene, sampler.in_user_frame(Pose(pair[0], pair[1], pair[4]), np.array(pair[2:4]))
+    (x, y), goal = scene.origin.to_local(np.reshape(pair[:4], (2, 2)))
+    start = Pose(x, y, wrap(pair[4] - scene.origin.yaw))
+    try:
+        return scene, sampler.between(start, goal)
+    except NoEpisode:
+        if scene.model is None:
+            raise
+    # Its grid is coarser than its model. A straight line is never longer, so SPL is not flattered.
+    return scene, Episode(start, goal, max(math.dist(start.xy, goal), scene.cell))
 
 
 def stage(source: str, robot: Robot, seed: int) -> tuple[Scene, Pose]:
@@ -51,5 +61,5 @@ def stage(source: str, robot: Robot, seed: int) -> tuple[Scene, Pose]:
 
 @lru_cache(maxsize=1)
 def _prepared_map(path: str, robot: Robot) -> tuple[Scene, EpisodeSampler]:
-    scene = load_map(Path(path).expanduser())
+    scene = (load_scene if is_modelled(path) else load_map)(Path(path).expanduser())
     return scene, EpisodeSampler(scene, robot)

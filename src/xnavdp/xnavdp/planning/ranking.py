@@ -3,15 +3,16 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from xnavdp.geometry import Array, points_along
+from xnavdp.geometry import Array
 from xnavdp.planning.costmap import Costmap, within_horizon
 from xnavdp.planning.situation import Situation, leaving_bearings
+from xnavdp.policy.paths import start_of
 from xnavdp.robots.description import Footprint
 
 TURN_PRICE = 0.25  # metres of detour that a radian of turning on the spot is worth
 DAWDLE_PRICE = 0.3  # keeps a short path from winning because it risks nothing
 HIDDEN_PRICE = 10.0  # for each metre by which a path cuts a blind corner
-STRAY_PRICE = 1.0
+STRAY_PRICE = 2.0
 
 _BLIND_WAYPOINTS = 8  # farther on, there is still time to look
 _CHECKPOINTS = [7, 15, 23]
@@ -29,11 +30,10 @@ def blind_cuts(situation: Situation, paths: Array) -> Array:
 
 
 def straying(situation: Situation, paths: Array) -> Array | float:
-    """How far each path is, on average, from where the route would be after as many metres."""
+    """How far each path's waypoints are, on average, from those of the route's start."""
     if situation.route is None:
         return 0.0
-    along = np.cumsum(np.linalg.norm(np.diff(paths, axis=1), axis=-1), axis=1)
-    return np.linalg.norm(paths[:, 1:] - points_along(situation.route, along), axis=-1).mean(axis=1)
+    return np.linalg.norm(paths - start_of(situation.route), axis=-1).mean(axis=1)
 
 
 def corner_cutting(paths: Array, hidden: Array, footprint: Footprint) -> Array:

@@ -1,6 +1,5 @@
 """The slow part of planning, which a node runs in a thread of its own."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.random import Generator
 from xnavdp.geometry import Array
 from xnavdp.planning.exploration import by_novelty
 from xnavdp.planning.plan import Plan
-from xnavdp.planning.route import RouteMemory, nearer_goal
+from xnavdp.planning.route import RouteMemory
 from xnavdp.planning.situation import Situation
 from xnavdp.policy.interface import Policy
 
@@ -44,8 +43,7 @@ class Request(NamedTuple):
             turn = Plan(situation.grid.stamp, situation.pose.xy[None], heading=self.turn_to)
             return Decision(turn, np.zeros((0, 25, 2)), np.zeros(0))
         if (route := self._route()) is not None:
-            local = situation.pose.to_local(route)
-            situation = replace(situation, goal=nearer_goal(local), route=local)
+            situation = situation.along(route)
         paths, scores = self.policy.propose(situation, self.agnostic, self.previous, self.rng)
         if self.trail is not None and np.isfinite(paths).all():
             scores = by_novelty(situation, paths, self.trail)

@@ -12,9 +12,9 @@ from xnavdp.planning import atlas
 from xnavdp.planning.atlas import POOL, Atlas
 from xnavdp.planning.costmap import passing_cost
 from xnavdp.planning.marching import descend, march
+from xnavdp.planning.situation import LOOK_AHEAD
 from xnavdp.robots.description import Footprint
 
-LOOK_AHEAD = 4.0  # beyond the end of any path, so that the robot never slows for it
 PERIOD = 0.4
 CELLS_PER_SECOND = 400_000  # a large building is searched less often, so the load stays bounded
 DOUBT_INTERVAL = 20.0
@@ -99,10 +99,6 @@ class RouteMemory:
             return None
         way = descend(totals, start[0], start[1])[::2] * _STEP + corner
         return np.vstack([way, goal])
-
-
-def nearer_goal(route: Array) -> Array:
-    return points_along(route, np.array(LOOK_AHEAD))
 
 
 def _square(x: int, y: int) -> tuple[slice, slice]:

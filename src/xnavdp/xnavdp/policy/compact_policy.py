@@ -16,7 +16,7 @@ from xnavdp.policy.diffusion import sample
 from xnavdp.policy.interface import Policy
 from xnavdp.policy.observation import batch_of, for_actor, for_critic
 from xnavdp.policy.paths import WAYPOINTS, landed, to_increments, to_paths
-from xnavdp.policy.rtc import fickleness, guidance_from
+from xnavdp.policy.rtc import along_route, fickleness, guidance_from
 from xnavdp.robots.description import Robot
 
 
@@ -36,6 +36,9 @@ class CompactPolicy(Policy):
         shape = (network.config.steps, len(agnostic), WAYPOINTS, 2)
         noise = torch.from_numpy(rng.standard_normal(shape, np.float32))
         guidance = None if previous is None else guidance_from(previous, len(agnostic))
+        if situation.route is not None:
+            routed = (np.arange(len(agnostic)) % 2 == 1) & ~agnostic
+            guidance = along_route(guidance, situation.route, routed)
         increments = sample(partial(network.denoise, context), noise, guidance)
         paths = to_paths(increments.numpy().astype(float))
         if not np.isfinite(paths).all():

@@ -1,8 +1,9 @@
 """A path is 24 waypoints in the robot's frame; the network works on their scaled increments."""
 
 import numpy as np
+from scipy import ndimage
 
-from xnavdp.geometry import Array
+from xnavdp.geometry import Array, arc_lengths, points_along
 
 WAYPOINTS = 24
 MAX_LENGTH = 3.0
@@ -18,6 +19,13 @@ def to_increments(paths: Array) -> Array:
 def to_paths(increments: Array, scale: float = SCALE) -> Array:
     origin = np.zeros_like(increments[..., :1, :])
     return np.concatenate([origin, np.cumsum(increments / scale, axis=-2)], axis=-2)
+
+
+def start_of(way: Array) -> Array:
+    """As much of `way` [n, 2] as a path holds, with its corners rounded."""
+    path = points_along(way, np.linspace(0, min(arc_lengths(way)[-1], MAX_LENGTH), WAYPOINTS + 1))
+    path[1:-1] = ndimage.uniform_filter1d(path, 3, axis=0)[1:-1]
+    return path
 
 
 def landed(paths: Array, goal: Array) -> Array:

@@ -7,9 +7,10 @@ import torch
 
 from xnavdp.geometry import Array, arc_lengths, distance_along, points_along
 from xnavdp.policy.diffusion import Guidance
-from xnavdp.policy.paths import WAYPOINTS, to_increments
+from xnavdp.policy.paths import WAYPOINTS, start_of, to_increments
 
 STRONG, WEAK = 0.5, 0.05
+ROUTE_PULL = 1.0
 # The paper guides 0.6 of the steps, but by then `compact` has picked its side of an obstacle.
 GUIDED_SHARE = 0.85
 WEAK_SHARE = 0.5  # these candidates are free to propose a change of mind
@@ -40,6 +41,19 @@ def guidance_from(previous: Array, candidates: int) -> Guidance | None:
     target[:length] = to_increments(points_along(previous, np.linspace(done, total, length + 1)))
     weights = candidate_weights(length, candidates, WEAK_SHARE)
     return Guidance(torch.from_numpy(target), weights, GUIDED_SHARE)
+
+
+def along_route(guidance: Guidance | None, route: Array, chosen: Array) -> Guidance:
+    """As `guidance`, but the `chosen` candidates are pulled towards the route's start instead."""
+    targets, weights = (
+        torch.zeros(len(chosen), WAYPOINTS, 2),
+        torch.zeros(len(chosen), WAYPOINTS, 1),
+    )
+    if guidance:
+        targets[:], weights[:] = guidance.target, guidance.weights
+    targets[chosen] = torch.from_numpy(to_increments(start_of(route))).float()
+    weights[chosen] = ROUTE_PULL
+    return Guidance(targets, weights, GUIDED_SHARE)
 
 
 def fickleness(paths: Array, previous: Array) -> Array:

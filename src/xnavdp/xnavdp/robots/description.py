@@ -11,6 +11,7 @@ from xnavdp.files import CONFIG_DIR, Model, read_yaml, validate
 from xnavdp.geometry import Array, rigid
 
 Embodiment = Literal["wheeled", "humanoid", "quadruped"]
+DriverKind = Literal["dingo", "cmd_vel", "unitree"]
 
 # An optical frame has z forward, x right and y down.
 _OPTICAL_AXES = rigid((0.0, 0.0, 0.0), roll=-math.pi / 2, yaw=-math.pi / 2)
@@ -57,6 +58,7 @@ class Camera(Model):
     fov_deg: float = Field(ge=30, le=130)
     aspect: float = Field(16 / 9, ge=0.5, le=3)
     min_range: float = Field(0.2, ge=0, le=1)
+    noise: bool = True  # whether a simulator spoils its depth, as stereo does
 
     @property
     def mount(self) -> Array:
@@ -99,7 +101,7 @@ class Unitree(Model):
 class Robot(Model):
     version: int = Field(1, ge=1, le=1)
     name: str = Field(min_length=1, max_length=64)
-    driver: Literal["dingo", "cmd_vel", "unitree"] = "dingo"
+    driver: DriverKind = "dingo"
     embodiment: Embodiment = "wheeled"
     footprint: Footprint
     height: float = Field(ge=0.1, le=2)
@@ -130,6 +132,10 @@ class Robot(Model):
         if self.unitree is None:
             raise Refusal(f"{self.name}: unitree: missing; copy it from the shipped go2 or g1 file")
         return self.unitree
+
+    def driven_by(self, driver: str) -> "Robot":
+        """An empty name keeps its own."""
+        return self.model_copy(update={"driver": driver or self.driver})
 
     def limited_to(self, max_speed: float) -> "Robot":
         """This robot, never faster than `max_speed` either way."""

@@ -2,8 +2,8 @@
 
 ARGUMENTS = {
     "robot": "A shipped robot's name, or a robot file",
-    "backend": "builtin (default), mujoco, or real for a real robot",
-    "locomotion": "For mujoco: the folder of walking policies",
+    "backend": "builtin (default), mujoco, isaac, or real for a real robot",
+    "locomotion": "For mujoco and isaac: the folder of walking policies",
     "scene": "demo (default), generated, or a map_server YAML file",
     "seed": "Picks the generated scene and the start (0)",
     "policy": "compact (default), compact-imitation, a path, or hf://OWNER/REPOSITORY/FILE",

@@ -22,8 +22,9 @@ from xnavdp.perception.odometry import Odometry
 from xnavdp.perception.pipeline import DepthFrame
 from xnavdp.ros import readers
 from xnavdp.ros.graph import Graph
-from xnavdp.ros.node import OK, Health, StackNode, run
+from xnavdp.ros.node import OK, Health, run
 from xnavdp.ros.processes import ros_arguments
+from xnavdp.ros.stack_node import StackNode
 from xnavdp.settings import REAL, DriverSettings
 
 LISTENING_TIME = 4.0

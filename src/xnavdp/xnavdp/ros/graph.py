@@ -31,6 +31,8 @@ NODES: NodeSettings = {
     "viewer": settings.ViewerSettings,
 }
 
+Parameters = dict[str, dict[str, Any]]  # by node
+
 _ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 
@@ -62,7 +64,7 @@ class Arguments(Model):
 @dataclass(frozen=True)
 class Graph:
     namespace: str
-    nodes: dict[str, dict[str, Any]]  # each node's parameters
+    nodes: Parameters
     remappings: dict[str, str]
     environment: dict[str, str]
     rviz_layout: str | None  # None to start no RViz
@@ -80,22 +82,26 @@ def describe_named(name: str, given: Mapping[str, str]) -> Graph:
 def describe(given: Mapping[str, str]) -> Graph:
     """Checks all it can, so that a mistake is refused before any process starts."""
     arguments = validate(Arguments, stated(given), "launch arguments")
-    robot, simulated = load_robot(arguments.robot), arguments.backend != REAL
-    _check_available(arguments, robot)
+    simulated = arguments.backend != REAL
     namespace = ("sim" if simulated else "") if arguments.namespace is None else arguments.namespace
     namespace = checked_namespace(namespace)
+    path = arguments.params_file
+    from_file = read_params_file(path.expanduser(), NODES, namespace) if path else {}
+    shared = from_file.get("driver", {})
+    robot = load_robot(arguments.robot).driven_by(shared.get("driver", ""))
+    _check_available(arguments, robot)
 
     can_show = bool(shutil.which("rviz2")) and bool({"DISPLAY", "WAYLAND_DISPLAY"} & {*os.environ})
     rviz = can_show if arguments.rviz is None else arguments.rviz
     if rviz and not shutil.which("rviz2"):
         raise Refusal("rviz: rviz2 is not installed; use web:=true for the browser view")
     web = simulated and not rviz if arguments.web is None else arguments.web
-    parameters = _parameters(arguments, namespace, simulated)
+    parameters = _parameters(arguments, from_file, simulated)
     if record := parameters["recorder"].get("record"):
         check_new_folder(Path(record).expanduser())
     optional = {"simulator": simulated, "viewer": web, "recorder": bool(record)}
 
-    remappings = _topics(arguments, robot, simulated)
+    remappings = _topics(arguments, shared, robot, simulated)
     if namespace:
         remappings |= {"/tf": "tf", "/tf_static": "tf_static"}
     if namespace and simulated:
@@ -145,24 +151,24 @@ def _check_name(argument: str, name: str) -> None:
         raise Refusal(f"launch arguments: {argument}: '{name}' is not a valid ROS name")
 
 
-def _topics(arguments: Arguments, robot: Robot, simulated: bool) -> dict[str, str]:
+def _topics(
+    arguments: Arguments, from_file: dict[str, Any], robot: Robot, simulated: bool
+) -> dict[str, str]:
     topics = {}
     for role in Topics.model_fields:
-        name = getattr(arguments, role) or getattr(robot.topics, role)
+        name = getattr(arguments, role) or from_file.get(role) or getattr(robot.topics, role)
         _check_name(role, name)
         # A simulation stays inside its namespace, or it would drive or blind a real robot.
         topics[role] = name.lstrip("/") if simulated else name
     return topics
 
 
-def _parameters(arguments: Arguments, namespace: str, simulated: bool) -> dict[str, dict[str, Any]]:
+def _parameters(arguments: Arguments, from_file: Parameters, simulated: bool) -> Parameters:
     """A launch argument beats the parameter file, which beats the defaults."""
-    path = arguments.params_file
-    from_file = read_params_file(path.expanduser(), NODES, namespace) if path else {}
     # Clearpath's platforms changed to TwistStamped after Humble.
     defaults = {"use_sim_time": simulated, "stamped": os.environ.get("ROS_DISTRO") != "humble"}
     chosen = arguments.model_dump(exclude_none=True)
-    parameters: dict[str, dict[str, Any]] = {}
+    parameters: Parameters = {}
     for name, own in NODES.items():
         values = defaults | from_file.get(name, {}) | chosen
         parameters[name] = {"use_sim_time": values["use_sim_time"]}

@@ -8,6 +8,7 @@ from typing import Any
 
 from xnavdp.errors import Refusal
 from xnavdp.files import Model, read_yaml, validate
+from xnavdp.robots.description import Topics
 from xnavdp.settings import RobotSettings
 
 NodeSettings = dict[str, type[Model]]
@@ -35,8 +36,10 @@ def read_params_file(path: Path, nodes: NodeSettings, namespace: str) -> dict[st
         unused = set(values) if addressed else set()
         for key in unused & {"robot", "backend"}:
             raise Refusal(f"{path}: {pattern}: {key}: is set by the launch argument of that name")
+        for key in unused & {"driver", *Topics.model_fields} if len(addressed) < len(nodes) else ():
+            raise Refusal(f"{path}: {pattern}: {key}: concerns all nodes, so put it under /**")
         for name in addressed:
-            for model in (_RosSettings, RobotSettings, nodes[name]):
+            for model in (_RosSettings, RobotSettings, Topics, nodes[name]):
                 fields = {key: value for key, value in values.items() if key in model.model_fields}
                 checked = validate(model, fields, f"{path}: {pattern}")
                 found[name] |= checked.model_dump(exclude_unset=True)

@@ -8,8 +8,9 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from xnavdp.errors import REFUSED, Refusal
@@ -43,12 +44,10 @@ def running(graph: Graph) -> Iterator[Processes]:
     environment, processes = os.environ | graph.environment, {}
     try:
         for name, command in commands.items():
-            processes[name] = subprocess.Popen(
-                command, env=environment, preexec_fn=_end_with_parent
-            )
+            processes[name] = start(command, env=environment)
         yield processes
     finally:
-        _end(processes)
+        end(processes.values())
 
 
 def up(graph: Graph) -> int:
@@ -75,16 +74,17 @@ def ros_arguments(graph: Graph, parameters: dict[str, Any]) -> list[str]:
     return arguments
 
 
-def _end_with_parent() -> None:
-    """Even after `kill -9`, no node is left behind to drive the robot."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+def start(command: list[str], **options: Any) -> subprocess.Popen[bytes]:
+    """It ends with this process: even after `kill -9`, no node is left to drive the robot."""
+    end_with_parent = partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGTERM)
+    return subprocess.Popen(command, preexec_fn=end_with_parent, **options)
 
 
-def _end(processes: Processes) -> None:
-    for process in processes.values():
+def end(processes: Collection[subprocess.Popen[bytes]]) -> None:
+    for process in processes:
         process.terminate()
     deadline = time.monotonic() + GRACE
-    for process in processes.values():
+    for process in processes:
         try:
             process.wait(max(deadline - time.monotonic(), 0))
         except subprocess.TimeoutExpired:

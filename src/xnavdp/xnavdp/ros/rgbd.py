@@ -13,8 +13,8 @@ from xnavdp.perception.compressed import as_raw
 from xnavdp.perception.frames import FrameTree
 from xnavdp.perception.images import RawImage, decode_color, decode_depth
 from xnavdp.planning.sight import View
-from xnavdp.ros.node import StackNode
 from xnavdp.ros.readers import seconds
+from xnavdp.ros.stack_node import StackNode
 
 MAX_SKEW, MAX_AGE = 0.1, 1.0
 

@@ -52,7 +52,7 @@ class _SimulatedRobot:
         lens = Intrinsics.of(robot.camera, width)
         camera = base @ robot.camera.mount
         depth, material, face = raycast.cast(self._scene, self._crowd.positions, camera, lens)
-        depth = stereo.spoil(depth, lens.fx, robot.camera.min_range, self._camera_rng)
+        depth = stereo.spoil(depth, lens.fx, robot.camera, self._camera_rng)
         depth[material == Material.DEPTHLESS.value] = 0
         return Frame(depth, raycast.shade(material, face) if color else None, lens)
 

@@ -46,6 +46,13 @@ class Walk(NamedTuple):
     speed: float
 
 
+class UsdModel(NamedTuple):
+    """A scene's true shape, in the users' frame. Only Isaac shows it; others show the grid."""
+
+    path: str
+    scale: float
+
+
 @dataclass
 class Scene:
     """Arrays are [y, x], and positions count from the outer corner of cell [0, 0].
@@ -61,6 +68,7 @@ class Scene:
     material: Array
     walks: list[Walk] = field(default_factory=list)
     origin: Pose = field(default_factory=Pose)
+    model: UsdModel | None = None
 
     @classmethod
     def from_walls(cls, name: str, cell: float, walls: Array) -> "Scene":

@@ -4,17 +4,25 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import trimesh
 
 from xnavdp.geometry import Array
 from xnavdp.sim.scene import Material, Scene
 
 _BEDROCK = 0.5  # under the lowest floor
+_CUBE = trimesh.creation.box((2, 2, 2)).triangles.reshape(-1, 3)
 
 
 class Solids(NamedTuple):
     centres: Array  # [n, 3]
     half_sizes: Array  # [n, 3]
     materials: Array
+
+    def surfaces(self) -> dict[Material, Array]:
+        """The corners [3 * n, 3] of each material's triangles."""
+        corners = self.centres[:, None] + self.half_sizes[:, None] * _CUBE
+        kinds = map(Material, np.unique(self.materials))
+        return {kind: corners[self.materials == kind].reshape(-1, 3) for kind in kinds}
 
 
 def solids_of(scene: Scene) -> Solids:

@@ -5,6 +5,7 @@ from numba import njit
 from numpy.random import Generator
 
 from xnavdp.geometry import Array
+from xnavdp.robots.description import Camera
 
 BASELINE = 0.05
 INVERSE_DEPTH_NOISE = 0.0035  # per metre: 0.35 cm at 1 m and 5.6 cm at 4 m, as on a RealSense D435
@@ -12,11 +13,14 @@ HOLE_SHARE = 0.02
 _PATCHES_ACROSS = 80  # errors come in patches, because stereo matches windows
 
 
-def spoil(depth: Array, fx: float, min_range: float, rng: Generator) -> Array:
+def spoil(depth: Array, fx: float, camera: Camera, rng: Generator) -> Array:
+    if not camera.noise:
+        return depth * (depth >= camera.min_range)
     patch = max(depth.shape[1] // _PATCHES_ACROSS, 1)
     patches = (depth.shape[0] // patch + 1, depth.shape[1] // patch + 1)
     noise = rng.standard_normal(patches, np.float32) * INVERSE_DEPTH_NOISE
-    return _spoil(depth, fx, min_range, patch, noise, rng.random(patches, np.float32) < HOLE_SHARE)
+    holes = rng.random(patches, np.float32) < HOLE_SHARE
+    return _spoil(depth, fx, camera.min_range, patch, noise, holes)
 
 
 @njit(cache=True, error_model="numpy")

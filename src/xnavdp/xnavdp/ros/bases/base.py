@@ -8,7 +8,7 @@ from rclpy.qos import qos_profile_sensor_data
 from xnavdp.geometry import STILL, Velocity
 from xnavdp.robots.interlock import CONTROLLER, Interlock
 from xnavdp.ros import messages, readers
-from xnavdp.ros.node import StackNode
+from xnavdp.ros.stack_node import StackNode
 from xnavdp.settings import REAL, BaseSettings
 
 CLEARPATH_TELEOP = ("joy_teleop/cmd_vel", "rc_teleop/cmd_vel", "twist_marker_server/cmd_vel")

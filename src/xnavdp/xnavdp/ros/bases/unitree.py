@@ -21,8 +21,8 @@ from xnavdp.robots.interlock import CONTROLLER, Interlock
 from xnavdp.robots.unitree import Api, Call
 from xnavdp.ros import messages, readers
 from xnavdp.ros.bases.base import Base
-from xnavdp.ros.node import StackNode
 from xnavdp.ros.protocol import BASE, ODOM
+from xnavdp.ros.stack_node import StackNode
 
 ODOMETRY_PERIOD = 0.02  # the state may come ten times as often
 POLL_PERIOD = 0.2

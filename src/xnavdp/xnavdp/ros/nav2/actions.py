@@ -17,7 +17,7 @@ from xnavdp.planning.goals import Outcome
 from xnavdp.planning.missions import Mission
 from xnavdp.ros import messages, readers
 from xnavdp.ros.nav2 import layouts
-from xnavdp.ros.node import StackNode
+from xnavdp.ros.stack_node import StackNode
 
 FEEDBACK_PERIOD = 0.1
 LAST_WORDS_TIME = 0.2

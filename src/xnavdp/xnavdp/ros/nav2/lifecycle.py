@@ -14,7 +14,7 @@ from std_srvs.srv import Trigger
 from xnavdp.planning.dispatcher import Dispatcher
 from xnavdp.planning.goals import Outcome
 from xnavdp.ros import messages, readers
-from xnavdp.ros.node import StackNode
+from xnavdp.ros.stack_node import StackNode
 
 _MANAGER = "lifecycle_manager_navigation"
 _COMMAND = ManageLifecycleNodes.Request

@@ -14,8 +14,9 @@ from xnavdp.robots.driver import Driver
 from xnavdp.robots.interlock import EStop, Interlock
 from xnavdp.ros import readers
 from xnavdp.ros.bases.base import make_base
-from xnavdp.ros.node import ERROR, NEWEST, OK, WARN, Health, StackNode, run
+from xnavdp.ros.node import ERROR, NEWEST, OK, WARN, Health, run
 from xnavdp.ros.protocol import IDLE
+from xnavdp.ros.stack_node import StackNode
 from xnavdp.settings import REAL, SENSOR_TIMEOUT, DriverSettings
 
 WATCHDOG_PERIOD = 0.04

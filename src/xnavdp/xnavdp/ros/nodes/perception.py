@@ -16,7 +16,8 @@ from xnavdp.perception.images import decode_color, decode_depth
 from xnavdp.perception.pipeline import DepthFrame, Perception
 from xnavdp.perception.preview import preview
 from xnavdp.ros import messages, readers
-from xnavdp.ros.node import ERROR, NEWEST, OK, WARN, Health, StackNode, run
+from xnavdp.ros.node import ERROR, NEWEST, OK, WARN, Health, run
+from xnavdp.ros.stack_node import StackNode
 from xnavdp.settings import SENSOR_TIMEOUT, PerceptionSettings
 
 TF_PATIENCE = 2.0

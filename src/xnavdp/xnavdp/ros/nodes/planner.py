@@ -25,9 +25,10 @@ from xnavdp.planning.requests import Decision, Request
 from xnavdp.policy.interface import Policy
 from xnavdp.policy.loading import load_policy
 from xnavdp.ros import markers, messages, readers
-from xnavdp.ros.node import ERROR, LATCHED, NEWEST, OK, Health, StackNode, run
+from xnavdp.ros.node import ERROR, LATCHED, NEWEST, OK, Health, run
 from xnavdp.ros.protocol import READY
 from xnavdp.ros.rgbd import RgbdFeed
+from xnavdp.ros.stack_node import StackNode
 from xnavdp.settings import PlannerSettings
 
 WRITABLE = ("policy", "goal_tolerance", "heading_tolerance", "patience")

@@ -22,7 +22,8 @@ from xnavdp.bags.writing import BagWriter
 from xnavdp.errors import Refusal
 from xnavdp.perception.compressed import packed_color, packed_depth
 from xnavdp.perception.images import decode_color, decode_depth
-from xnavdp.ros.node import ERROR, LATCHED, OK, WARN, Health, StackNode, run
+from xnavdp.ros.node import ERROR, LATCHED, OK, WARN, Health, run
+from xnavdp.ros.stack_node import StackNode
 from xnavdp.settings import RecorderSettings
 
 FLUSH_PERIOD = 0.5

@@ -18,8 +18,9 @@ from xnavdp.geometry import STILL, Pose, Velocity, rigid
 from xnavdp.latest import Latest
 from xnavdp.perception.grid import FREE, OBSTACLE, Grid
 from xnavdp.ros import markers, messages, readers
-from xnavdp.ros.node import ERROR, LATCHED, NEWEST, OK, WARN, Health, StackNode, run
+from xnavdp.ros.node import ERROR, LATCHED, NEWEST, OK, WARN, Health, run
 from xnavdp.ros.protocol import BASE, CAMERA, MAP, ODOM
+from xnavdp.ros.stack_node import StackNode
 from xnavdp.settings import SimulatorSettings
 from xnavdp.sim.backends import make_simulator
 from xnavdp.sim.interface import Spawn
@@ -38,8 +39,8 @@ class SimulatorNode(StackNode):
         self._scene, start = stage(settings.scene, self.robot, settings.seed)
         self._simulator = make_simulator(settings.backend, settings.locomotion)
         self._simulator.reset(0, Spawn(self.robot, self._scene, start, settings.seed))
-        (self._state,) = self._simulator.step([STILL], STEP)
         self._simulator.render(self._width)
+        (self._state,) = self._simulator.step([STILL], STEP)
         self._command: Latest[Velocity] = Latest(COMMAND_TIMEOUT)
         self._contacts = self._steps = 0
 

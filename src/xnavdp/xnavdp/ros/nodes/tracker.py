@@ -16,8 +16,9 @@ from xnavdp.robots.driver import STOP_REPEAT
 from xnavdp.robots.interlock import DRIVER_SILENT
 from xnavdp.ros import messages, readers
 from xnavdp.ros.bases.base import make_base
-from xnavdp.ros.node import ERROR, NEWEST, OK, WARN, Health, StackNode, run
+from xnavdp.ros.node import ERROR, NEWEST, OK, WARN, Health, run
 from xnavdp.ros.protocol import IDLE
+from xnavdp.ros.stack_node import StackNode
 from xnavdp.settings import SENSOR_TIMEOUT, TrackerNodeSettings
 
 PLANNER_SILENT = "the planner is silent"

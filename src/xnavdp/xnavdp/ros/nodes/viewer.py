@@ -17,8 +17,9 @@ from xnavdp.geometry import flattened
 from xnavdp.perception.grid import Grid
 from xnavdp.perception.images import decode_color
 from xnavdp.ros import messages, readers
-from xnavdp.ros.node import LATCHED, NEWEST, OK, Health, StackNode, run
+from xnavdp.ros.node import LATCHED, NEWEST, OK, Health, run
 from xnavdp.ros.protocol import MAP
+from xnavdp.ros.stack_node import StackNode
 from xnavdp.settings import ViewerSettings
 from xnavdp.view.page import Page
 from xnavdp.view.server import LOOPBACK, start_server

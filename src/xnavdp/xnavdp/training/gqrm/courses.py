@@ -1,9 +1,9 @@
 """Which body, scene, start and goal each episode of a run has, and the true way to that goal."""
 
 import math
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
+from itertools import chain, count, repeat
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from xnavdp.planning.costmap import passing_cost
 from xnavdp.planning.marching import march
 from xnavdp.robots.description import Robot
 from xnavdp.settings import RobotSettings
+from xnavdp.sim import scene_root
 from xnavdp.sim.generator import Split
 from xnavdp.sim.maps import load_map
 from xnavdp.sim.scene import Scene
@@ -66,8 +67,10 @@ class Course:
 
 class Courses:
     def __init__(self, source: str, bodies: tuple[str, ...], split: Split, seed: int) -> None:
-        """`source` is `generated` or a map's file."""
-        self._map = None if source == GENERATED else load_map(Path(source).expanduser())
+        """`source` is `generated`, a map's file, or the authors' scene root or a scene in it."""
+        self._modelled = scene_root.scenes_in(source, "train")
+        is_map = source != GENERATED and not self._modelled
+        self._map = load_map(Path(source).expanduser()) if is_map else None
         self._bodies = [
             None if name == RANDOM_BODY else RobotSettings(robot=name).load() for name in bodies
         ]
@@ -76,24 +79,44 @@ class Courses:
 
     def starting_at(self, first_scene: int, stride: int = 1) -> Iterator[Course]:
         """Endless. The bodies take turns, and one that does not fit a scene misses its turn."""
-        misses = 0
-        for scene in count(first_scene, stride):
-            for number in range(scene * EPISODES_PER_SCENE, (scene + 1) * EPISODES_PER_SCENE):
-                rng = np.random.default_rng([self._split, self._seed, number, 3])
-                robot = self._bodies[number % len(self._bodies)] or random_robot(rng)
-                try:
-                    course, misses = Course(robot, self._scene(scene), rng), 0
-                except NoEpisode:
-                    misses += 1
-                    if misses == _MOST_MISSES:
-                        raise
-                else:
-                    yield course
+        return _possible(
+            partial(self._course, scene, number, number)
+            for scene in count(first_scene, stride)
+            for number in range(scene * EPISODES_PER_SCENE, (scene + 1) * EPISODES_PER_SCENE)
+        )
+
+    def on_stage(self, first_scene: int, turn: int) -> Iterator[Course]:
+        """Endless, for the body whose `turn` it is, all in the first scene that it fits."""
+        # `first_scene` is a round number, which alone would always pick the same kind.
+        scenes = count(first_scene + turn // len(self._bodies))
+        first = next(_possible(partial(self._course, scene, scene, turn) for scene in scenes))
+        rng = np.random.default_rng(first.seed)
+        return chain([first], _possible(repeat(partial(Course, first.robot, first.scene, rng))))
+
+    def _course(self, scene: int, number: int, turn: int) -> Course:
+        rng = np.random.default_rng([self._split, self._seed, number, 3])
+        robot = self._bodies[turn % len(self._bodies)] or random_robot(rng)
+        return Course(robot, self._scene(scene), rng)
 
     def _make_scene(self, index: int) -> Scene:
+        if self._modelled:
+            return scene_root.load_scene(Path(self._modelled[index % len(self._modelled)]))
         if self._map is None:
             return training_scene(self._split, self._seed, index)
         return _window(self._map, np.random.default_rng([self._split, self._seed, index, 4]))
+
+
+def _possible(tries: Iterable[Callable[[], Course]]) -> Iterator[Course]:
+    misses = 0
+    for attempt in tries:
+        try:
+            course, misses = attempt(), 0
+        except NoEpisode:
+            misses += 1
+            if misses == _MOST_MISSES:
+                raise
+        else:
+            yield course
 
 
 def _window(whole: Scene, rng: Generator) -> Scene:

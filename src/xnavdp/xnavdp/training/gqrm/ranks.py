@@ -40,9 +40,9 @@ class Ranks:
 
 @contextmanager
 def joined() -> Iterator[Ranks]:
-    device = torch.device("cpu")
+    device, gpus = torch.device("cpu"), torch.cuda.device_count()
     if torch.cuda.is_available():
-        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % gpus)
         torch.cuda.set_device(device)
     if not distributed.is_torchelastic_launched():
         yield Ranks(device=device)
@@ -50,7 +50,9 @@ def joined() -> Iterator[Ranks]:
     if os.environ["LOCAL_WORLD_SIZE"] == os.environ["WORLD_SIZE"]:
         for variable in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
             os.environ.setdefault(variable, "lo")
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    # NCCL refuses ranks that share a GPU.
+    has_own_gpu = device.type == "cuda" and int(os.environ["LOCAL_WORLD_SIZE"]) <= gpus
+    distributed.init_process_group("nccl" if has_own_gpu else "gloo")
     try:
         yield Ranks(distributed.get_rank(), distributed.get_world_size(), device)
     finally:

@@ -1,5 +1,6 @@
 """Every constant of a post-training run. docs/post-training.md explains the two presets."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -7,6 +8,8 @@ from pydantic import Field
 
 from xnavdp.files import Model, read_yaml, validate
 from xnavdp.policy.locations import LATEST_FILE, is_full, locate_policy
+from xnavdp.settings import BackendSettings
+from xnavdp.sim.backends import ISAAC
 
 DEFAULT_ROUNDS = 480
 
@@ -45,11 +48,14 @@ class Rewards(Model):
 class Collection(Model):
     robots: int = Field(512, ge=1, le=8192)  # over all ranks
     bodies: tuple[str, ...] = Field(("dingo", "go2", "g1", "random"), min_length=1, max_length=64)
+    # For a simulator whose robots all share one scene and body: how long each such stage lasts.
+    rounds_per_stage: int | None = Field(None, ge=2)
     plan_seconds: float = Field(2.0, ge=0.5, le=10)
     frame_seconds: float = Field(0.5, ge=0.1, le=3)
     image_width: int = Field(112, ge=32, le=640)
     candidates: int = Field(8, ge=1, le=256)
     greedy: Share = 0.7  # how often an exploring robot takes its best candidate
+    routed: Share = 0.0  # of the episodes, in which route memory gives the goal; 13 MB each
     memory: int = Field(250, ge=2, le=100_000)  # transitions kept per robot
     warm_up: int = Field(4, ge=2)  # rounds before any update
 
@@ -166,8 +172,11 @@ FOR_FULL: dict[str, Any] = {
     "validation": {"episodes": 12},
 }
 
+# Isaac Lab steps copies of one stage, and takes seconds to build another.
+FOR_ISAAC: dict[str, Any] = {"collection": {"robots": 32, "rounds_per_stage": 30}}
 
-class Options(Model):
+
+class Options(BackendSettings):
     """What `xnavdp train` and the trainer node are given. None leaves a value to the recipe."""
 
     out: Path = Field(Path("runs/train"), description="The run's folder")
@@ -175,7 +184,7 @@ class Options(Model):
     preset: Literal["default", "paper"] = Field("default", description="Whose constants to use")
     settings: Path | None = Field(None, description="A YAML file of constants")
     policy: str | None = Field(None, description="The policy to start from")
-    scene: str | None = Field(None, description="generated, or a map_server YAML file")
+    scene: str | None = Field(None, description="generated, a map's YAML file, or a scene root")
     minutes: float | None = Field(None, description="How long to train")
     rounds: int | None = Field(None, description="How many plans each robot follows")
     seed: int | None = Field(None, description="Picks the scenes and the noise")
@@ -188,13 +197,21 @@ class Options(Model):
             stated = from_file.model_dump(exclude_unset=True)
         stated |= self.model_dump(include=set(Recipe.model_fields), exclude_none=True)
         latest = self.out.expanduser() / LATEST_FILE
-        if self.resume and latest.exists():
-            # Its recipe is stored, and its starting file may have gone.
-            if is_full(latest):
-                values = _without(values, FOR_FULL)
-        elif is_full(locate_policy(stated.get("policy", Recipe().policy))):
-            values = _merged(values, FOR_FULL)
+        # A resumed run's recipe is stored, and its starting file may have gone.
+        resumes = self.resume and latest.exists()
+        start = latest if resumes else locate_policy(stated.get("policy", Recipe().policy))
+        for changes in self._adaptations(is_full(start)):
+            values = (_without if resumes else _merged)(values, changes)
         return validate(Recipe, _merged(values, stated), "options")
+
+    def _adaptations(self, full: bool) -> Iterator[dict[str, Any]]:
+        if self.backend == ISAAC:
+            yield FOR_ISAAC
+        if full:
+            yield FOR_FULL
+        if self.backend == ISAAC:
+            bodies = ["dingo", "go2", "g1"] if self.locomotion else ["dingo"]
+            yield {"collection": {"bodies": bodies}}
 
 
 def with_default_budget(recipe: Recipe) -> Recipe:

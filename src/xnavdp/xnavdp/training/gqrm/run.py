@@ -114,6 +114,8 @@ class _Run:
                 )
                 bar.update(min(self._share_done(), 1) - bar.n)
                 report(progress)
+                if trainer.needs_new_stage and self._share_done() < 1:
+                    trainer.deploy(simulator, courses)
             if progress.validated_round < progress.rounds:
                 self._validate()
         if self._ranks.leads:

@@ -64,10 +64,19 @@ class Trainer:
         """Put the robots into their first episodes."""
         recipe, ranks, rounds = self._recipe, self._ranks, self.progress.rounds
         torch.manual_seed(hash((recipe.seed, ranks.rank, rounds)))
-        stream = courses.starting_at(rounds * _SCENES_PER_ROUND + ranks.rank, ranks.count)
+        first = rounds * _SCENES_PER_ROUND + ranks.rank
+        if length := recipe.collection.rounds_per_stage:
+            stream = courses.on_stage(first, turn=rounds // length + ranks.rank)
+        else:
+            stream = courses.starting_at(first, ranks.count)
         rules, pictures = recipe.rewards, self.agent.sees_pictures
         self._fleet = Fleet(simulator, stream, self.robots, recipe.collection, rules, pictures)
         self.replay.break_off()
+
+    @property
+    def needs_new_stage(self) -> bool:
+        length = self._recipe.collection.rounds_per_stage
+        return length is not None and self.progress.rounds % length == 0
 
     def play(self) -> tuple[dict[str, torch.Tensor], dict[str, float]]:
         """One plan for every robot. Returns what was added to the buffer, and figures."""

@@ -1,0 +1,1 @@
+"""The Isaac Lab back end. All but `process` runs in Isaac's own Python."""
