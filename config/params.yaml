@@ -41,6 +41,7 @@
     scene: demo
     seed: 0
     image_width: 320
+    camera_rate: 10.0
 /**/recorder:
   ros__parameters:
     record: ""

@@ -91,11 +91,11 @@ ros_wheels() { pip_install -r "$root/scripts/ros-wheels.txt"; }
 install_project() {
   local numpy
   numpy=$("$venv/bin/python" -c 'import numpy; print("numpy==" + numpy.__version__)') || numpy=numpy
-  pip_install "$numpy" "setuptools<80" -e "$root${1:-}"
+  pip_install "$numpy" "setuptools<80" -e "$root[checkpoints,replay,serve,train${1:+,$1}]"
 }
 python_libraries() { install_project; }
-test_tools() { install_project '[dev,mujoco]'; }
-walking_physics() { install_project '[mujoco]'; }
+test_tools() { install_project dev,mujoco; }
+walking_physics() { install_project mujoco; }
 
 ros_messages() {
   local numpy_headers package

@@ -5,8 +5,6 @@ isaac_python() {
   rm -rf "$venv/conda"
   "$conda" create -y -p "$venv/conda" -c conda-forge --override-channels \
     python=3.12 pip pytorch-cpu 'numpy<2.5'
-  mkdir -p "$venv/bin"
-  install "$root/scripts/isaac-python" "$venv/bin/python"
 }
 
 isaac_lab() {
@@ -22,7 +20,8 @@ prepare_isaac() (
   [ -n "$conda" ] || [ -f "$venv/stamps/isaac_python" ] ||
     refuse "Isaac Lab's Python 3.12 comes from conda-forge: install micromamba, mamba or conda"
   claim_environment
-  step isaac_python "$root/scripts/isaac-python"
+  step isaac_python
+  install -D "$root/scripts/isaac-python" "$venv/bin/python"
   step isaac_lab "$root/scripts/isaac-lab.txt"
   step isaac_bridge "$root/pyproject.toml"
   touch "$venv/stamps/finished"

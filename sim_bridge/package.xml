@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>xnavdp_sim_bridge</name>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <description>A batched simulator behind ROS topics, and the trainer that learns from it</description>
   <maintainer email="maintainers@xnavdp.invalid">The xnavdp project</maintainer>
   <license>Apache-2.0</license>

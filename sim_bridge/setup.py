@@ -7,7 +7,7 @@ NODES = ("bridge", "isaac_bridge", "trainer")
 
 setup(
     name=NAME,
-    version="0.3.0",
+    version="0.4.0",
     packages=find_packages(include=[f"{NAME}*"]),
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),

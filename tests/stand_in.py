@@ -54,6 +54,7 @@ class Body(Node):
     """Moves as last commanded, and sees."""
 
     base_frame, base_height = "chassis", BASE_HEIGHT
+    depth_topic, info_topic = "/d435/depth", "/d435/info"
 
     def __init__(self, encoding="16UC1"):
         super().__init__("stand_in")
@@ -68,8 +69,8 @@ class Body(Node):
         self._rays = (rays @ (CAMERA_TURN * OPTICAL).as_matrix().T).T.astype(np.float32)
 
         kind = CompressedImage if "compressed" in encoding else Image
-        self._depth = self.create_publisher(kind, "/d435/depth", 1)
-        self._info = self.create_publisher(CameraInfo, "/d435/info", 1)
+        self._depth = self.create_publisher(kind, self.depth_topic, 1)
+        self._info = self.create_publisher(CameraInfo, self.info_topic, 1)
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         raised = self.base_height - BASE_HEIGHT
         fixed = [
@@ -80,6 +81,9 @@ class Body(Node):
         self.create_publisher(TFMessage, "/tf_static", latched).publish(TFMessage(transforms=fixed))
         self.create_timer(0.025, self._move)
         self.create_timer(0.1, self._look)
+
+    def stamp(self):
+        return self.get_clock().now().to_msg()
 
     def _move(self):
         now = time.monotonic()
@@ -103,7 +107,7 @@ class Body(Node):
     def _look(self):
         if self.fault == "no depth":
             return
-        stamp = self.get_clock().now().to_msg()
+        stamp = self.stamp()
         dx, dy, dz = self._rays
         with np.errstate(invalid="ignore", divide="ignore"):
             depth = np.where(dz < 0, -(CAMERA_AT[2] + BASE_HEIGHT) / dz, np.inf)
@@ -135,15 +139,17 @@ class Body(Node):
 class StandIn(Body):
     """A base that takes `cmd_vel`, with an e-stop as Clearpath publishes it."""
 
+    odom_topic, command_topic = "/wheels/odom", "/base/cmd_vel"
+
     def __init__(self, encoding, command_type):
         super().__init__(encoding)
         self.estop = False  # None for silence
-        self._odom = self.create_publisher(Odometry, "/wheels/odom", 10)
+        self._odom = self.create_publisher(Odometry, self.odom_topic, 10)
         self._tf = self.create_publisher(TFMessage, "/tf", 10)
         self._estop = self.create_publisher(
             Bool, "/platform/emergency_stop", qos_profile_sensor_data
         )
-        self.create_subscription(command_type, "/base/cmd_vel", self._obey, 10)
+        self.create_subscription(command_type, self.command_topic, self._obey, 10)
 
     def _obey(self, message):
         twist = message if isinstance(message, Twist) else message.twist
@@ -153,7 +159,7 @@ class StandIn(Body):
         if self.estop is not None:
             self._estop.publish(Bool(data=self.estop))
         base = link("start", "chassis", (self.x, self.y, 0.0), Rotation.from_euler("z", self.yaw))
-        base.header.stamp = self.get_clock().now().to_msg()
+        base.header.stamp = self.stamp()
         message = Odometry(header=base.header, child_frame_id="chassis")
         message.pose.pose.position.x, message.pose.pose.position.y = self.x, self.y
         message.pose.pose.orientation = base.transform.rotation

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from xnavdp.errors import require
 from xnavdp.files import validate
 from xnavdp.policy.locations import locate_policy
 from xnavdp.ros.graph import Graph, checked_namespace, environment_of, stated
@@ -17,6 +18,7 @@ class Arguments(Options):
 def describe(given: Mapping[str, str]) -> Graph:
     arguments = validate(Arguments, stated(given), "launch arguments")
     check_backend(arguments.backend, arguments.locomotion)
+    require("tensorboard")
     if not arguments.resume:
         locate_policy(arguments.recipe().policy)
     bridge = "isaac_bridge" if arguments.backend == ISAAC else "bridge"

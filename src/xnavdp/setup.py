@@ -8,7 +8,7 @@ NODES = ("simulator", "perception", "planner", "tracker", "driver", "recorder", 
 
 setup(
     name="xnavdp",
-    version="0.3.0",
+    version="0.4.0",
     packages=find_packages(include=["xnavdp*"]),
     package_data={
         "xnavdp": [

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from worlds import START, ahead, hall
-from xnavdp.evaluation.bench import bench
+from xnavdp.bench.stack import measure
 from xnavdp.evaluation.episodes import Episode
 from xnavdp.evaluation.lockstep import Stack, run_episode
 from xnavdp.policy.loading import load_policy
@@ -63,6 +63,6 @@ def test_near_goals_behind_and_beside(goal):
 
 
 def test_the_benchmarks_mpc_agrees_with_ipopt():
-    table = bench(seconds_per_scene=2.0, processes=False)
+    table = measure(seconds_per_scene=2.0)
     assert table["depth_to_plan_640x480"]["samples"] == 50
     assert table["mpc_against_ipopt"]["mean_command_difference"] < 0.01

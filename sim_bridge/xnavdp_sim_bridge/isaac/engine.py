@@ -1,18 +1,18 @@
 """Which physics and renderer run: PhysX and RTX where Isaac Sim is installed, else Newton's."""
 
-import os
 from contextlib import AbstractContextManager
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-import torch
 from isaaclab.app import launch_simulation
 from isaaclab.sim import SimulationCfg
 from isaaclab_newton.physics import MJWarpSolverCfg, NewtonCfg
 from isaaclab_newton.renderers import NewtonWarpRendererCfg
 from isaaclab_physx.physics import PhysxCfg
 from isaaclab_physx.renderers import IsaacRtxRendererCfg
+
+from xnavdp.policy.precision import best_device
 
 
 @cache
@@ -39,4 +39,4 @@ def renderer() -> IsaacRtxRendererCfg | NewtonWarpRendererCfg:
 
 
 def _device() -> str:
-    return f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if torch.cuda.is_available() else "cpu"
+    return str(best_device())

@@ -43,14 +43,12 @@ def layout(
 
 
 def _scenery(scene: Scene, path: Path) -> AssetBaseCfg:
-    part = AssetBaseCfg(prim_path="{ENV_REGEX_NS}/Scenery")
     if scene.model is None:
         usd.write_scene(path, scene)
-        part.spawn = sim.UsdFileCfg(usd_path=str(path))
     else:
-        part.spawn = sim.UsdFileCfg(usd_path=scene.model.path, scale=(scene.model.scale,) * 3)
-        part.init_state.pos = (-scene.origin.x, -scene.origin.y, 0.0)
-    return part
+        usd.write_reference(path, scene.model, scene.origin.xy)
+    spawn = sim.UsdFileCfg(usd_path=str(path))
+    return AssetBaseCfg(prim_path="{ENV_REGEX_NS}/Scenery", spawn=spawn)
 
 
 def _robot(model: mujoco.MjModel, controller: Controller, path: Path) -> ArticulationCfg:

@@ -8,7 +8,7 @@ from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics, UsdShade, Vt
 
 from xnavdp.errors import Refusal
 from xnavdp.geometry import Array
-from xnavdp.sim.scene import COLOURS, Material, Scene
+from xnavdp.sim.scene import COLOURS, Material, Scene, UsdModel
 from xnavdp.sim.solids import solids_of
 
 BASE = "link_1"
@@ -31,6 +31,22 @@ def write_scene(path: Path, scene: Scene) -> None:
         mesh.CreateFaceVertexCountsAttr([3] * (len(corners) // 3))
         mesh.CreateSubdivisionSchemeAttr(UsdGeom.Tokens.none)
         mesh.CreateDisplayColorAttr([Gf.Vec3f(*(COLOURS[material] / 255) ** 2.2)])
+    stage.Save()
+
+
+def write_reference(path: Path, model: UsdModel, corner: Array) -> None:
+    """A scene's model in metres from `corner`, less the blankets that the authors remove."""
+    stage = _new_stage(path)
+    frame = UsdGeom.Xform.Define(stage, f"{_ROOT}/frame")
+    frame.AddTranslateOp().Set(Gf.Vec3d(*-corner, 0))
+    frame.AddScaleOp().Set(Gf.Vec3f(model.scale))
+    scenery = stage.DefinePrim(f"{_ROOT}/frame/model")
+    scenery.GetReferences().AddReference(model.path)
+    if not scenery.GetChildren():
+        raise Refusal(f"{model.path}: is no USD file, or has nothing in its default prim")
+    blankets = [part.GetPath() for part in stage.Traverse() if "blanket" in part.GetName().lower()]
+    for blanket in reversed(blankets):
+        stage.GetPrimAtPath(blanket).SetActive(False)
     stage.Save()
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from xnavdp import commands
-from xnavdp.errors import REFUSED, Refusal
+from xnavdp.bench import PARTS
+from xnavdp.errors import REFUSED, Refusal, missing_library
 from xnavdp.ros.arguments import ARGUMENTS
 
 INTERRUPTED = 130
@@ -25,8 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"xnavdp: {refusal}", file=sys.stderr)
         return REFUSED
     except ImportError as error:
-        remedy = "Start it through ./run, or build the workspace as the README says."
-        print(f"xnavdp: {sys.executable} lacks a library: {error}. {remedy}", file=sys.stderr)
+        print(f"xnavdp: {missing_library(error)}", file=sys.stderr)
         return REFUSED
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -131,7 +131,8 @@ def _parser() -> argparse.ArgumentParser:
 
     option = command("bench", commands.run_bench)
     option("--json", type=Path, help="write the table here")
-    option("--only-full", action="store_true", help="time nothing but the authors' network")
+    option("--only", nargs="+", choices=PARTS, default=PARTS, help="time only these parts")
+    option("--only-full", dest="only", action="store_const", const=["full"], help="--only full")
     return parser
 
 

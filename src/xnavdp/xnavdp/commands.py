@@ -156,9 +156,9 @@ def run_serve(options: argparse.Namespace) -> int:
 
 def run_bench(options: argparse.Namespace) -> int:
     """Time the stack on this machine."""
-    from xnavdp.evaluation.bench import bench, bench_full
+    from xnavdp.bench.table import bench
 
-    for name, row in _reported(options.json, bench_full if options.only_full else bench).items():
+    for name, row in _reported(options.json, lambda: bench(options.only)).items():
         cells = (
             f"{key} {round(value, 3) if type(value) is float else value}"
             for key, value in row.items()

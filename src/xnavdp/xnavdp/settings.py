@@ -97,6 +97,7 @@ class SimulatorSettings(BackendSettings):
     seed: int = Field(0, ge=0, description="Picks the generated scene, the start and the noise")
     stamped: bool = Field(False, description="Expect TwistStamped in place of Twist")
     image_width: int = Field(320, ge=80, le=1280, description="Pixels across each camera image")
+    camera_rate: float = Field(10.0, ge=5, le=50, description="Camera images per second")
 
 
 class RecorderSettings(Model):

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from golden import GOAL, GOLDEN, NOISE, PREVIOUS, history_of, matches, seen_from
-from xnavdp.evaluation.plain_full import PlainNetwork
+from xnavdp.bench.plain_full import PlainNetwork
 from xnavdp.geometry import Pose
 from xnavdp.perception.pictures import Picture
 from xnavdp.policy.diffusion import alpha_bars, sampling_steps

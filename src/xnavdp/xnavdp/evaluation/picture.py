@@ -1,7 +1,7 @@
 """Runs, drawn from above. All positions are in the scene's frame."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ _INK = (30, 30, 30)
 _CORNERS = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1), (1, 1), (0, 0), (1, -1)]) / 2
 _CAPTION_HEIGHT = 36
 _OUTLINE_SPACING = 1.2
+_MOST_FRAMES, _FRAME_MILLISECONDS = 100, 70
 
 
 class _Canvas:
@@ -69,6 +70,23 @@ def draw_run(
     return canvas.picture
 
 
+def film_run(
+    scene: Scene,
+    footprint: Footprint,
+    trail: Sequence[Pose],
+    goal: Array,
+    plans: Mapping[int, Array],
+) -> Iterator[Image.Image]:
+    """Each plan is under the index in `trail` at which it came."""
+    indices = list(plans)
+    for index in indices[:: max(len(indices) // _MOST_FRAMES, 1)]:
+        canvas = _Canvas(scene, goal, "grey: driven   blue: planned, with no map", 640)
+        canvas.line(np.array(trail[:index]), (*_INK, 110), 2)
+        canvas.line(plans[index], PLAN, 4)
+        canvas.line(outline(footprint, trail[index - 1]), _INK, 2)
+        yield canvas.picture
+
+
 def draw_paths(
     scene: Scene, trails: Mapping[Colour, Sequence[Pose]], goal: Array, caption: str
 ) -> Image.Image:
@@ -77,6 +95,13 @@ def draw_paths(
     for colour, trail in trails.items():
         canvas.line(np.array(trail), colour, 2)
     return canvas.picture
+
+
+def save_animation(frames: Iterator[Image.Image], path: Path) -> None:
+    if first := next(frames, None):
+        options = {"append_images": frames, "duration": _FRAME_MILLISECONDS, "loop": 0}
+        first.save(content := io.BytesIO(), "GIF", save_all=True, **options)
+        write_atomically(path, content.getvalue())
 
 
 def save_picture(picture: Image.Image, path: Path) -> None:

@@ -1,10 +1,15 @@
 """bfloat16 where the processor makes it several times as fast, and float32 elsewhere."""
 
+import os
+
 import torch
 
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """The processes that `torchrun` starts take the GPUs in turn."""
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
 
 
 def has_bfloat16(device: torch.device) -> bool:

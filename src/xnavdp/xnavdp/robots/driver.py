@@ -30,6 +30,7 @@ class Driver:
     def output(self, now: float) -> Velocity | None:
         """What to send. None while idle, which leaves the base to whoever else drives it."""
         velocity = self._command.get(now) or STILL
-        if velocity != STILL:
+        # A simulator's clock may jump back.
+        if velocity != STILL or now < self._moved_at:
             self._moved_at = now
         return velocity if now - self._moved_at <= STOP_REPEAT else None

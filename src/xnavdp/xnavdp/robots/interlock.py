@@ -41,7 +41,7 @@ class EStop:
         self.check(now)
 
     def check(self, now: float) -> None:
-        if self._heard_at is not None and now - self._heard_at > self._timeout:
+        if self._heard_at is not None and abs(now - self._heard_at) > self._timeout:
             self._interlock.trip("the e-stop's topic has fallen silent", now)
         elif self._pressed:
             self._interlock.trip(ESTOP, now)

@@ -16,10 +16,11 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path as PathMessage
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import UInt32
 
 from xnavdp.errors import Refusal
-from xnavdp.evaluation.picture import draw_run, save_picture
+from xnavdp.evaluation.picture import draw_run, film_run, save_animation, save_picture
 from xnavdp.evaluation.scoring import ARRIVAL_DISTANCE, TIME_LIMIT
 from xnavdp.files import check_writable
 from xnavdp.geometry import Array, Pose
@@ -40,6 +41,10 @@ class DemoRun:
     trail: list[Pose] = field(default_factory=list)
     stamps: list[float] = field(default_factory=list)
     plans: list[Array] = field(default_factory=list)
+    planned_after: list[int] = field(default_factory=list)  # how much of the trail had been driven
+    frame_ages: list[float] = field(
+        default_factory=list
+    )  # from its publication to its plan's receipt
     status: GoalStatus | None = None
     contacts: int = 0
     ready_seconds: float = math.nan
@@ -70,6 +75,9 @@ class Client(Node):
         self.create_subscription(UInt32, "truth/contacts", self._on_contacts, LATCHED)
         self.create_subscription(PoseStamped, "truth/pose", self._on_pose, 10)
         self.create_subscription(PathMessage, "plan", self._on_plan, 10)
+        # It leaves just before its image, and hearing it costs the graph nothing.
+        self.create_subscription(CameraInfo, "camera_info", self._on_frame, 10)
+        self._frame_times: dict[int, float] = {}
 
     def wait(self, done: Callable[[], bool], limit: float, processes: Processes) -> bool:
         deadline = time.monotonic() + limit
@@ -93,13 +101,20 @@ class Client(Node):
         self.run.trail.append(readers.read_pose(truth.pose))
         self.run.stamps.append(readers.seconds(truth.header.stamp))
 
+    def _on_frame(self, info: CameraInfo) -> None:
+        self._frame_times[round(1000 * readers.seconds(info.header.stamp))] = time.monotonic()
+
     def _on_plan(self, path: PathMessage) -> None:
+        now = time.monotonic()
         if plan := readers.read_plan(path):
+            if sent := self._frame_times.get(round(1000 * plan.stamp)):
+                self.run.frame_ages.append(now - sent)
+            self.run.planned_after.append(len(self.run.trail))
             self.run.plans.append(DEMO_START.to_world(plan.points))
 
 
-def drive(robot: str, web: bool = False, **simulator: int) -> DemoRun:
-    with ready_graph(robot, web, **simulator) as (client, processes):
+def drive(robot: str, **simulator: float) -> DemoRun:
+    with ready_graph(robot, False, **simulator) as (client, processes):
         _pursue_goal(client, processes)
         return client.run
 
@@ -159,5 +174,8 @@ def headless_demo(robot_name: str, out: Path) -> int:
         demo_scene(), robot.footprint, run.trail, np.array(DEMO_GOAL), caption, run.plans
     )
     save_picture(image, picture)
+    plans = dict(zip(run.planned_after, run.plans, strict=True))
+    frames = film_run(demo_scene(), robot.footprint, run.trail, np.array(DEMO_GOAL), plans)
+    save_animation(frames, picture.with_suffix(".gif"))
     print(f"{caption}; see {picture}")
     return 1 if run.fault else 0

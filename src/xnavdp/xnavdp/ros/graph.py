@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from xnavdp import settings
-from xnavdp.errors import Refusal
+from xnavdp.errors import Refusal, require
 from xnavdp.files import CONFIG_DIR, Model, check_new_folder, validate
 from xnavdp.policy.locations import is_full, locate_policy
 from xnavdp.robots.description import Robot, Topics, load_robot
@@ -135,9 +135,7 @@ def environment_of(simulated: bool) -> dict[str, str]:
 
 
 def _check_available(arguments: Arguments, robot: Robot) -> None:
-    for library in ("torch", "casadi", "numba"):
-        if find_spec(library) is None:
-            raise ModuleNotFoundError(f"No module named '{library}'")
+    require("torch", "casadi", "numba")
     if arguments.backend != REAL:
         check_backend(arguments.backend, arguments.locomotion or "", also=REAL)
     elif robot.driver == "unitree":
@@ -185,6 +183,7 @@ def _parameters(arguments: Arguments, from_file: Parameters, simulated: bool) ->
     parameters["recorder"].setdefault("frame_rate", rate)
     policy = parameters["planner"].get("policy", settings.PlannerSettings().policy)
     if is_full(locate_policy(policy)):
+        require("transformers")
         parameters["tracker"].setdefault("max_plan_age", settings.FULL_MAX_PLAN_AGE)
         # The planner holds the camera to that network's own mounts.
         parameters["perception"].setdefault("any_mount", True)

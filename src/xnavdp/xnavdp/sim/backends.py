@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from xnavdp.errors import Refusal
+from xnavdp.errors import Refusal, require
 
 if TYPE_CHECKING:  # the launch files check a name here, and should not wait for SciPy
     from xnavdp.sim.interface import Simulator
@@ -29,8 +29,8 @@ def check_backend(backend: str, locomotion: str = "", also: str = "") -> None:
     if backend not in names:
         known = ", ".join(filter(None, [*sorted(names), also]))
         raise Refusal(f"backend: '{backend}' is unknown; choose from {known}")
-    if backend == "mujoco" and not (find_spec("mujoco") and find_spec("onnxruntime")):
-        raise Refusal("backend: mujoco needs the extra of that name: pip install 'xnavdp[mujoco]'")
+    if backend == "mujoco":
+        require("mujoco", "onnxruntime")
     if backend == ISAAC:
         isaac_python()
     if locomotion and backend == "builtin":

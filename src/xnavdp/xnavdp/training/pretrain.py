@@ -15,6 +15,7 @@ from xnavdp.files import Model, read_yaml, validate, write_atomically, write_jso
 from xnavdp.parallel import map_on_cores
 from xnavdp.policy.compact import CompactConfig, CompactNetwork
 from xnavdp.policy.locations import POLICY_FILE
+from xnavdp.policy.precision import best_device
 from xnavdp.policy.weights import save_network
 from xnavdp.sim.generator import Split
 from xnavdp.training.demonstrations import Demonstrations, demonstrate
@@ -95,7 +96,7 @@ def _fit(
     data: Demonstrations, held_out: Demonstrations, recipe: Recipe, checkpoint: Path
 ) -> tuple[CompactNetwork, float]:
     torch.manual_seed(recipe.seed)
-    network = CompactNetwork(CompactConfig()).to("cuda" if torch.cuda.is_available() else "cpu")
+    network = CompactNetwork(CompactConfig()).to(best_device())
     optimisers = _optimisers(network)
     parts: list[torch.nn.Module | torch.optim.Optimizer] = [network, *optimisers]
     first = 0

@@ -98,7 +98,7 @@ class PerceptionNode(StackNode):
         if mount is None:
             if math.isnan(self._first_depth_at):
                 self._first_depth_at = self.now()
-            if self.now() - self._first_depth_at < TF_PATIENCE:
+            if 0 <= self.now() - self._first_depth_at < TF_PATIENCE:
                 raise Refusal(f"waiting for tf from '{self.base_frame}' to '{frame}'")
             self._mounted_by_file = True
             return self.robot.camera.mount

@@ -26,7 +26,7 @@ from xnavdp.sim.backends import make_simulator
 from xnavdp.sim.interface import Spawn
 
 STEP = 0.02
-STEPS_PER_FRAME = 5
+STEPS_PER_TRUTH = 5
 MAX_CATCH_UP = 3  # steps made good after a hiccup; beyond that, simulated time falls behind
 COMMAND_TIMEOUT = 0.5  # as in a Dingo's drive controller
 
@@ -35,14 +35,14 @@ class SimulatorNode(StackNode):
     def __init__(self) -> None:
         super().__init__("simulator")
         settings = self.declare(SimulatorSettings)
-        self._width = settings.image_width
+        self._width, self._frames_per_step = settings.image_width, settings.camera_rate * STEP
         self._scene, start = stage(settings.scene, self.robot, settings.seed)
         self._simulator = make_simulator(settings.backend, settings.locomotion)
         self._simulator.reset(0, Spawn(self.robot, self._scene, start, settings.seed))
         self._simulator.render(self._width)
         (self._state,) = self._simulator.step([STILL], STEP)
         self._command: Latest[Velocity] = Latest(COMMAND_TIMEOUT)
-        self._contacts = self._steps = 0
+        self._contacts = self._steps = self._frames = 0
 
         self._clock_topic = self.create_publisher(Clock, "/clock", NEWEST)
         self._tf = self.create_publisher(TFMessage, "/tf", 100)
@@ -88,8 +88,10 @@ class SimulatorNode(StackNode):
             self._contact_count.publish(UInt32(data=self._contacts))
         self._publish_odometry()
         self._steps += 1
-        if self._steps % STEPS_PER_FRAME == 0:
+        if self._steps * self._frames_per_step > self._frames + 1 - 1e-6:
+            self._frames += 1
             self._publish_camera()
+        if self._steps % STEPS_PER_TRUTH == 0:
             self._publish_truth()
 
     def _publish_once(self, start: Pose) -> None:

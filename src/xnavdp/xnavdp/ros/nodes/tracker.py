@@ -102,6 +102,7 @@ class TrackerNode(StackNode):
         """Some robots keep their last command for ever. One that was idle is left alone."""
         self._tracker.set_plan(None, now)
         self._send(Command(STILL, DRIVER_SILENT))
+        self._moved_at = min(self._moved_at, now)
         if now - self._moved_at <= STOP_REPEAT + DRIVER_TIMEOUT:
             self._base.send(STILL)
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, distributed
 
+from xnavdp.policy.precision import best_device
+
 
 @dataclass(frozen=True)
 class Ranks:
@@ -40,9 +42,8 @@ class Ranks:
 
 @contextmanager
 def joined() -> Iterator[Ranks]:
-    device, gpus = torch.device("cpu"), torch.cuda.device_count()
-    if torch.cuda.is_available():
-        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % gpus)
+    device, gpus = best_device(), torch.cuda.device_count()
+    if device.type == "cuda":
         torch.cuda.set_device(device)
     if not distributed.is_torchelastic_launched():
         yield Ranks(device=device)

@@ -1,16 +1,17 @@
 """The full network against the plain baseline, on the same threads and synthetic weights."""
 
+import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from statistics import median
-from typing import Any
 
 import numpy as np
 import torch
 
-from xnavdp.evaluation.plain_full import PlainNetwork
+from xnavdp.bench.measures import Table
+from xnavdp.bench.plain_full import PlainNetwork
 from xnavdp.geometry import STILL, Pose
 from xnavdp.perception.grid import Grid
 from xnavdp.planning.situation import Situation
@@ -34,12 +35,13 @@ GROUP = 64
 _PREVIOUS = np.linspace((-0.2, 0.0), (3.0, 0.5), 25)
 
 
-def time_full() -> dict[str, Any]:
+def measure() -> Table:
+    torch.set_num_threads(len(os.sched_getaffinity(0)))
     checkpoint = synthetic_checkpoint("x-navdp")
     return time_planning(checkpoint) | time_actor_update(checkpoint)
 
 
-def time_planning(checkpoint: Checkpoint) -> dict[str, Any]:
+def time_planning(checkpoint: Checkpoint) -> Table:
     """In a steady state: guided, and with a history of which only the last picture is new."""
     history, robot = probe_history(), load_robot("dingo")
     noise = FullPolicy.noise(8, np.random.default_rng(0))
@@ -64,7 +66,7 @@ def time_planning(checkpoint: Checkpoint) -> dict[str, Any]:
     return table
 
 
-def time_actor_update(checkpoint: Checkpoint) -> dict[str, Any]:
+def time_actor_update(checkpoint: Checkpoint) -> Table:
     """One update of each, from 64 samples of each branch per state."""
     history, robot, device = probe_history(), load_robot("dingo"), best_device()
     states = [history[:8], history[-8:]]

@@ -1,21 +1,18 @@
-"""`xnavdp bench`: the deployed code, timed on frames from scenes it was not tuned on."""
+"""The deployed code in one process, on frames from scenes it was not tuned on."""
 
-import os
-import platform
 import time
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import casadi as ca
 import numpy as np
-import torch
 
+from xnavdp.bench.measures import CAMERAS, Table, spread
 from xnavdp.control.berth import OPEN_WATER
 from xnavdp.control.mpc import Mpc, as_inputs, formulate
 from xnavdp.control.reference import reference
 from xnavdp.control.tracker import Tracker
 from xnavdp.evaluation.suite import GENERATED, episode_of
-from xnavdp.evaluation.training_bench import time_training
 from xnavdp.geometry import STILL, Array, Velocity
 from xnavdp.perception.images import decode_depth
 from xnavdp.perception.odometry import Odometry
@@ -24,13 +21,11 @@ from xnavdp.planning.plan import Plan
 from xnavdp.planning.planner import Planner
 from xnavdp.policy.loading import load_policy
 from xnavdp.robots.description import Robot
-from xnavdp.ros.processes import has_ros
 from xnavdp.settings import PlannerSettings, RobotSettings, TrackerSettings
 from xnavdp.sim.builtin import BuiltinSimulator
 from xnavdp.sim.generator import KINDS, Split
 from xnavdp.sim.interface import Spawn
 
-CAMERAS = ((424, 240), (640, 480), (1280, 720))
 PERIOD = 1 / TrackerSettings().rate
 TICKS_PER_PLAN = 5
 
@@ -45,10 +40,9 @@ class _Moment(NamedTuple):
     last: Velocity
 
 
-def bench(seconds_per_scene: float = 12.0, processes: bool = True) -> dict[str, Any]:
-    """`processes` adds the rows that take minutes: training, the graph and the full network."""
+def measure(seconds_per_scene: float = 12.0) -> Table:
     robot = RobotSettings().load()
-    table: dict[str, Any] = {"machine": {"cpu": platform.machine(), "cores": os.cpu_count()}}
+    table: Table = {}
     moments: list[_Moment] = []
     tracker_times: list[float] = []
     for width, height in CAMERAS:
@@ -57,16 +51,9 @@ def bench(seconds_per_scene: float = 12.0, processes: bool = True) -> dict[str, 
         for index in range(len(KINDS)):
             drive = _Drive(robot.model_copy(update={"camera": camera}), index, width)
             drive.run(seconds_per_scene, times, tracker_times, moments)
-        table[f"depth_to_plan_{width}x{height}"] = _spread(times)
-    table["tracker_step_with_guard"] = _spread(tracker_times)
-    table |= _time_mpc(robot, moments[: len(moments) // len(CAMERAS)])
-    if not processes:
-        return table
-    table["training_in_process"] = time_training(in_graph=False)
-    if has_ros():
-        table["training_in_graph"] = time_training(in_graph=True)
-        table["graph"] = _time_graph()
-    return table | bench_full()
+        table[f"depth_to_plan_{width}x{height}"] = spread(times)
+    table["tracker_step_with_guard"] = spread(tracker_times)
+    return table | _time_mpc(robot, moments[: len(moments) // len(CAMERAS)])
 
 
 class _Drive:
@@ -151,8 +138,8 @@ class _Ipopt:
         return np.array(found["x"]).reshape(-1, 2)
 
 
-def _time_mpc(robot: Robot, moments: list[_Moment]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
+def _time_mpc(robot: Robot, moments: list[_Moment]) -> Table:
+    table: Table = {}
     commands = []
     solvers: dict[str, Mpc | _Ipopt] = {"mpc_step": Mpc(robot, PERIOD), "ipopt_step": _Ipopt(robot)}
     for name, solver in solvers.items():
@@ -164,35 +151,10 @@ def _time_mpc(robot: Robot, moments: list[_Moment]) -> dict[str, Any]:
                 inputs = as_inputs(targets, odometry.velocity, last, plan.reverse, OPEN_WATER)
                 firsts.append(solver.solve(inputs)[0].copy())
                 times.append(time.perf_counter() - started)
-        table[name] = _spread(times)
+        table[name] = spread(times)
         commands.append(np.array(firsts))
     table["mpc_against_ipopt"] = {
         "times_faster": table["ipopt_step"]["median_ms"] / table["mpc_step"]["median_ms"],
         "mean_command_difference": float(np.abs(commands[0] - commands[1]).mean()),
     }
     return table
-
-
-def bench_full() -> dict[str, Any]:
-    from xnavdp.evaluation.full_bench import time_full
-
-    torch.set_num_threads(len(os.sched_getaffinity(0)))
-    return time_full()
-
-
-def _time_graph() -> dict[str, Any]:
-    from xnavdp.ros.demo import drive
-
-    run = drive("dingo", web=True, image_width=640)
-    return {
-        "arrived_cleanly": not run.fault,
-        "real_time_factor": run.real_time_factor,
-        "memory_mb": sum(run.memory_mb.values()),
-        "cores": sum(run.cores.values()),
-        "ready_seconds": run.ready_seconds,
-    }
-
-
-def _spread(seconds: list[float]) -> dict[str, float]:
-    median, worst = np.percentile(seconds, [50, 99]) * 1000
-    return {"median_ms": float(median), "p99_ms": float(worst), "samples": len(seconds)}
