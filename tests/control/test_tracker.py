@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worlds import floor_with
+from worlds import floor_with, window
+from xnavdp.control.guard import Guard
+from xnavdp.control.sweep import Surroundings
 from xnavdp.control.tracker import Tracker
-from xnavdp.geometry import STILL, Pose
-from xnavdp.perception.grid import BLANK, DROP, HIDDEN, OBSTACLE, UNSEEN, Grid
+from xnavdp.geometry import STILL, Pose, Velocity
+from xnavdp.perception.grid import BLANK, DROP, FREE, HIDDEN, OBSTACLE, UNSEEN, Grid
 from xnavdp.perception.odometry import Odometry
 from xnavdp.planning.plan import Plan
 from xnavdp.settings import RobotSettings, TrackerSettings
@@ -155,15 +157,44 @@ def test_it_turns_on_the_spot_to_a_heading(dingo):
 def test_the_guard_knows_that_the_tail_swings_wide_of_an_offset_axle(dingo):
     """The tail sweeps 0.455 m about the axle; about the centre it would be 0.378 m."""
     grid = floor_with((-1, 1), (-0.5, -0.45))
-    poses, _, _ = follow(dingo, line(-2, 1), 1.6, grid)
-    tails = [Pose(*pose).to_world(np.array([-0.2755, -0.2585]))[1] for pose in poses]
+    guard, pose, velocity, tails = Guard(dingo, TrackerSettings()), Pose(), STILL, []
+    for _ in range(40):
+        command = guard.limit(Velocity(0, 1), Surroundings(grid, pose, velocity, dingo), DT)
+        velocity = respond(dingo, velocity, command.velocity, DT)
+        pose = pose.advanced(0, velocity.turn * DT, -dingo.footprint.pivot * velocity.turn * DT)
+        tails.append(pose.to_world(np.array([-0.2755, -0.2585]))[1])
     assert -0.44 < min(tails) < -0.38
 
 
 def test_a_corner_that_cannot_be_looked_round_is_edged_past_in_the_end(dingo):
-    poses, commands, _ = follow(dingo, line(3), 20, floor_with((1.0, 1.1), (0.2, 2), HIDDEN))
+    grid = floor_with((1.0, 1.1), (-3, 3), HIDDEN)
+    window(grid, (1.0, 1.1), (-0.3, 0.2))[:] = FREE
+    poses, commands, _ = follow(dingo, line(3), 20, grid)
     assert poses[-1, 0] > 2.5 and poses[:100, 0].max() < 0.75
     assert commands[(poses[:, 0] > 0.72) & (poses[:, 0] < 1.0), 0].max() <= 0.2
+
+
+def doorway(left, right):
+    grid = floor_with((1.5, 1.6), (-3, 3))
+    window(grid, (1.5, 1.6), (right, left))[:] = FREE
+    return grid
+
+
+def test_a_plan_that_grazes_a_door_frame_is_given_a_berth_without_slowing(dingo):
+    poses, commands, _ = follow(dingo, line(3), 8, doorway(0.25, -0.65))
+    in_door = abs(poses[:, 0] - 1.55) < 0.2
+    assert poses[-1, 0] > 2.8 and poses[in_door, 1].max() < -0.05
+    assert commands[in_door, 0].min() > 0.4
+
+
+def test_a_body_that_meets_a_door_askew_is_manoeuvred_through(dingo):
+    plan = np.linspace((1.0, 0.0), (3.0, 0.0), 25)
+    poses, _, _ = follow(dingo, plan, 12, doorway(0.35, -0.35), pose=Pose(1.05, 0.25, 0.8))
+    corners = np.array(
+        [(x, y) for x in np.linspace(-0.2755, 0.2755, 12) for y in (-0.2585, 0.2585)]
+    )
+    swept = np.concatenate([Pose(*pose).to_world(corners) for pose in poses])
+    assert poses[-1, 0] > 2.5 and abs(swept[abs(swept[:, 0] - 1.55) < 0.05, 1]).max() < 0.35
 
 
 def test_getting_nowhere_it_steps_back_along_its_track_and_faces_the_place(dingo):

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +10,7 @@ from xnavdp.geometry import STILL, Pose
 from xnavdp.perception.grid import Grid
 from xnavdp.planning.situation import Situation
 from xnavdp.policy.diffusion import alpha_bars, sample
+from xnavdp.policy.lean import LeanDenoiser
 from xnavdp.policy.observation import RINGS, batch_of, for_actor, for_critic, polar_view
 from xnavdp.policy.paths import landed, to_increments
 from xnavdp.policy.rtc import fickleness, guidance_from, prefix_weights
@@ -98,3 +102,29 @@ def test_only_a_path_that_stops_near_the_goal_is_bent_onto_it():
     bent = landed(paths, np.array([2.6, 0.0]))
     np.testing.assert_allclose(bent[0, [0, 12, 24]], [(0, 0), (1.3, 0.15), (2.6, 0)], atol=1e-9)
     assert np.array_equal(bent[1:], paths[1:])
+
+
+def test_the_planners_lean_denoiser_and_its_gradient_are_the_networks():
+    network, draw = load_network("compact"), torch.Generator().manual_seed(0)
+    shapes = (5, 3 * network.config.width), (5, 24, 2), (5, 24, 2)
+    context, noisy, pull = (torch.randn(shape, generator=draw) for shape in shapes)
+
+    def with_gradient(denoise):
+        clean = denoise(noisy.requires_grad_(), torch.tensor(0.6))
+        return clean, *torch.autograd.grad(clean, noisy, pull)
+
+    lean = with_gradient(LeanDenoiser(network).given(context))
+    plain = with_gradient(partial(network.denoise, context))
+    torch.testing.assert_close(lean, plain, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_with_a_route_the_best_path_takes_its_side_of_an_obstacle(policy, dingo, side):
+    grid = floor_with((1.5, 1.8), (-0.4, 0.4))
+    route = np.array([(0, 0), (1.6, side), (5, 0)], float)
+    situation = Situation(dingo, grid, Pose(), STILL, route[-1]).along(route)
+    situation = replace(situation, goal=np.array([4.0, 0.0]))
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        paths, scores = policy.propose(situation, policy.agnostic(), None, rng)
+        assert side * paths[scores.argmax(), 12, 1] > 0.5

@@ -35,3 +35,9 @@ def test_the_watchdog_stops_the_robot_and_then_falls_silent(driver):
         STILL,
         None,
     ]
+
+
+def test_after_the_clock_jumps_back_it_sends_a_stop_and_then_falls_silent(dingo):
+    driver = Driver(dingo, DriverSettings())
+    driver.add_command(Velocity(0.3, 0), 500.0)
+    assert [driver.output(now) for now in (500.0, 0.1, 0.5, 0.7)] == [(0.3, 0), STILL, STILL, None]

@@ -88,40 +88,56 @@ def formulate(robot: Robot, period: float) -> Problem:
 
 
 @lru_cache(maxsize=4)
-def _gauss_newton_step(robot: Robot, period: float) -> ca.Function:
-    """(guess, inputs) -> better controls, and the poses that they lead to."""
+def _functions(robot: Robot, period: float) -> tuple[ca.Function, ca.Function]:
+    """One linearises the problem about a guess. The other solves that, and predicts the poses."""
     problem = formulate(robot, period)
-    jacobian = ca.jacobian(problem.residuals, problem.controls)
-    terms = {
-        "h": ca.densify(jacobian.T @ jacobian),
-        "g": jacobian.T @ problem.residuals,
-        "a": ca.jacobian(problem.changes, problem.controls),
+    arguments, size = [problem.controls, problem.inputs], problem.controls.numel()
+    rows = ca.horzcat(ca.jacobian(problem.residuals, problem.controls), problem.residuals)
+    linearise = ca.Function("linearise", arguments, [ca.densify(rows)], {"cse": True})
+
+    limits = {
         "lba": -problem.max_changes - problem.changes,
         "uba": problem.max_changes - problem.changes,
         "lbx": problem.bounds[0] - problem.controls,
         "ubx": problem.bounds[1] - problem.controls,
     }
-    linearise = ca.Function("linearise", [problem.controls, problem.inputs], list(terms.values()))
-    sparsity = {name: terms[name].sparsity() for name in ("h", "a")}
+    differences = ca.evalf(ca.jacobian(problem.changes, problem.controls))
+    sparsity = {"h": ca.Sparsity.dense(size, size), "a": differences.sparsity()}
     solve = ca.conic("solve", "daqp", sparsity, {"error_on_fail": True})
-    guess, inputs = (ca.MX.sym("x", part.numel()) for part in (problem.controls, problem.inputs))
-    change = solve(**dict(zip(terms, linearise(guess, inputs), strict=True)))["x"]
-    predict = ca.Function("predict", [problem.controls, problem.inputs], [problem.poses])
-    return ca.Function("step", [guess, inputs], [guess + change, predict(guess + change, inputs)])
+    guess, inputs = (ca.MX.sym("x", part.numel()) for part in arguments)
+    hessian, gradient = ca.MX.sym("h", size, size), ca.MX.sym("g", size)
+    room = ca.Function("room", arguments, list(limits.values()))(guess, inputs)
+    found = solve(h=hessian, g=gradient, a=differences, **dict(zip(limits, room, strict=True)))
+    better = guess + found["x"]
+    poses = ca.Function("predict", arguments, [problem.poses])(better, inputs)
+    return linearise, ca.Function("improve", [guess, inputs, hessian, gradient], [better, poses])
+
+
+class _Bound:
+    """A function on fixed arrays, since CasADi's conversions would cost more than solving."""
+
+    def __init__(self, function: ca.Function, inputs: list[Array], outputs: list[Array]) -> None:
+        self._buffer, self._evaluate = function.buffer()
+        for bind, arrays in ((self._buffer.set_arg, inputs), (self._buffer.set_res, outputs)):
+            for index, array in enumerate(arrays):
+                bind(index, array.reshape(-1).data)
+
+    def succeeds(self) -> bool:
+        self._evaluate()
+        return not self._buffer.ret()
 
 
 class Mpc:
     def __init__(self, robot: Robot, period: float) -> None:
+        linearise, improve = _functions(robot, period)
         self._guess, self._controls = np.zeros((2, STEPS, 2))
-        self._inputs = np.zeros(_INPUTS)
-        self.poses = np.zeros((len(STATIONS), 3))
-        # Evaluating into fixed buffers spares CasADi's conversions, which cost more than solving.
-        self._function = _gauss_newton_step(robot, period)
-        self._buffer, self._evaluate = self._function.buffer()
-        self._buffer.set_arg(0, self._guess.reshape(-1).data)
-        self._buffer.set_arg(1, self._inputs.data)
-        self._buffer.set_res(0, self._controls.reshape(-1).data)
-        self._buffer.set_res(1, self.poses.reshape(-1).data)
+        self._inputs, self.poses = np.zeros(_INPUTS), np.zeros((len(STATIONS), 3))
+        # A row for each control, as CasADi stores matrices by column, and then the residuals.
+        self._rows = np.zeros(linearise.size_out(0)[::-1])
+        self._products = np.zeros((2 * STEPS + 1, 2 * STEPS))
+        given, quadratic = [self._guess, self._inputs], [self._products[:-1], self._products[-1]]
+        self._linearise = _Bound(linearise, given, [self._rows])
+        self._improve = _Bound(improve, given + quadratic, [self._controls, self.poses])
 
     def reset(self) -> None:
         self._guess[:], self.poses[:] = STILL, 0.0
@@ -129,8 +145,10 @@ class Mpc:
     def solve(self, inputs: Array) -> Array:
         """The commands [STEPS, 2] over the horizon. Raises RuntimeError if the solver fails."""
         self._inputs[:] = inputs
-        self._evaluate()
-        if self._buffer.ret() or not np.isfinite(self._controls).all():
+        is_linearised = self._linearise.succeeds()
+        # The Hessian and the gradient, which BLAS forms many times as fast as CasADi.
+        np.matmul(self._rows, self._rows[:-1].T, out=self._products)
+        if not (is_linearised and self._improve.succeeds() and np.isfinite(self._controls).all()):
             raise RuntimeError("the MPC found no solution")
         self._guess[:] = self._controls
         return self._controls

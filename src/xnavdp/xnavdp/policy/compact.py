@@ -24,6 +24,11 @@ class CompactConfig(Model):
     embodied: bool = True  # false hides the body from both, to measure what knowing it is worth
 
 
+def level_features(signal: Tensor) -> Tensor:
+    phases = signal[..., None] * torch.arange(1, _LEVEL_FREQUENCIES + 1, device=signal.device)
+    return torch.cat([phases.sin(), phases.cos()], -1)
+
+
 class CompactNetwork(nn.Module):
     def __init__(self, config: CompactConfig) -> None:
         super().__init__()
@@ -73,8 +78,7 @@ class CompactNetwork(nn.Module):
         It predicts them directly: with so few steps, predicting the noise is far less exact.
         """
         shifted, scale, offset = context.chunk(3, -1)
-        phases = signal[..., None] * torch.arange(1, _LEVEL_FREQUENCIES + 1, device=signal.device)
-        level = torch.cat([phases.sin(), phases.cos()], -1).expand(*noisy.shape[:-2], -1)
+        level = level_features(signal).expand(*noisy.shape[:-2], -1)
         hidden = self.path_input(torch.cat([noisy.flatten(-2), level], -1)) + shifted
         for block in self.blocks:
             hidden = hidden + block(hidden)

@@ -1,7 +1,5 @@
 """The compact network as a policy."""
 
-from functools import partial
-
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -14,6 +12,7 @@ from xnavdp.planning.situation import Situation
 from xnavdp.policy.compact import CompactNetwork
 from xnavdp.policy.diffusion import sample
 from xnavdp.policy.interface import Policy
+from xnavdp.policy.lean import LeanDenoiser
 from xnavdp.policy.observation import batch_of, for_actor, for_critic
 from xnavdp.policy.paths import WAYPOINTS, landed, to_increments, to_paths
 from xnavdp.policy.rtc import along_route, fickleness, guidance_from
@@ -22,7 +21,7 @@ from xnavdp.robots.description import Robot
 
 class CompactPolicy(Policy):
     def __init__(self, network: CompactNetwork) -> None:
-        self._network = network
+        self._network, self._denoiser = network, LeanDenoiser(network)
 
     def check_mount(self, robot: Robot, transform: Array) -> None:
         check_coverage(transform, robot, Intrinsics.of(robot.camera, 640))
@@ -39,7 +38,7 @@ class CompactPolicy(Policy):
         if situation.route is not None:
             routed = (np.arange(len(agnostic)) % 2 == 1) & ~agnostic
             guidance = along_route(guidance, situation.route, routed)
-        increments = sample(partial(network.denoise, context), noise, guidance)
+        increments = sample(self._denoiser.given(context), noise, guidance)
         paths = to_paths(increments.numpy().astype(float))
         if not np.isfinite(paths).all():
             return paths, np.full(len(paths), np.nan)
