@@ -31,6 +31,15 @@ def hold(simulator, command, seconds):
     return [simulator.step([Velocity(*command)], 0.04)[0] for _ in range(round(seconds / 0.04))]
 
 
+def charge(simulator):
+    """Straight ahead for 8 s. It steers, since the Go2's walking policy veers."""
+    yaw = 0.0
+    for _ in range(200):
+        (state,) = simulator.step([Velocity(0.5, -yaw)], 0.04)
+        yaw = state.pose.yaw
+        yield state
+
+
 def test_every_simulator_keeps_the_contract(world):
     simulator, robot = world
     scene = hall()
@@ -61,7 +70,7 @@ def test_every_simulator_keeps_the_contract(world):
     resting = hold(simulator, STILL, 8.0)
     assert resting[-1].pose == pytest.approx(resting[40].pose, abs=0.1)
     simulator.reset(0, Spawn(robot, scene, START, 0))
-    bump = next(state for state in hold(simulator, (0.5, -0.05), 7.0) if state.touching)
+    bump = next(state for state in charge(simulator) if state.touching)
     assert bump.pose.x - START.x == pytest.approx(2.0 - robot.footprint.length / 2, abs=0.15)
 
 
@@ -74,7 +83,8 @@ def test_the_stack_takes_each_body_round_a_stairwell(world, policy):
     assert (result.reason, result.contact) == ("arrived", False)
 
     simulator.reset(0, Spawn(robot, scene, START, 0))
-    blindly = hold(simulator, (0.5, -0.05), 8.0)
+    blindly = charge(simulator)
     assert any(state.touching for state in blindly)
     # Isaac's pits are only seen: a robot over one is in contact, but does not drop.
-    assert blindly[-1].fallen or robot.name != "g1" or isinstance(simulator, IsaacProcess)
+    if robot.name == "g1" and not isinstance(simulator, IsaacProcess):
+        assert any(state.fallen for state in blindly)

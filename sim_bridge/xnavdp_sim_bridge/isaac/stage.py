@@ -25,6 +25,7 @@ from xnavdp_sim_bridge.locomotion import PERIOD
 
 WHEEL_SUBSTEPS, LEG_SUBSTEPS = 1, 4
 PUSH = 1.0  # newtons; the floor pushes only upwards, so any more from the side is contact
+SEAM_SLOPE = 0.7  # but a floor of triangles also pushes aslant, at their edges
 
 
 class Bodies(NamedTuple):
@@ -85,7 +86,8 @@ class Stage:
             self._sim.step(render=False)
             self._parts.update(PERIOD / self._substeps)
             forces = _array(self._parts["contacts"].data.net_normal_forces_w)
-            touched |= (np.hypot(forces[..., 0], forces[..., 1]) > PUSH).any(axis=1)
+            from_floor = SEAM_SLOPE * forces[..., 2].clip(0) if self.scene.model else 0.0
+            touched |= (np.hypot(forces[..., 0], forces[..., 1]) > PUSH + from_floor).any(axis=1)
         return touched
 
     def look(self) -> tuple[Array, Array]:

@@ -17,8 +17,8 @@ from xnavdp.policy.observation import batch_of
 from xnavdp.settings import RobotSettings, TrackerSettings
 from xnavdp.sim.generator import Split
 from xnavdp.training.gqrm import follower
-from xnavdp.training.gqrm.agent import load_agent
 from xnavdp.training.gqrm.courses import EPISODES_PER_SCENE, Courses
+from xnavdp.training.gqrm.loading import load_agent
 from xnavdp.training.gqrm.recipe import Collection, Recipe
 from xnavdp.training.gqrm.replay import Replay, Round, as_columns
 

@@ -20,7 +20,7 @@ from xnavdp.policy.full.stacks import Context, DenoiserStack
 from xnavdp.policy.full.weights import Weights
 from xnavdp.robots.description import load_robot
 from xnavdp.training.gqrm import run
-from xnavdp.training.gqrm.agent import load_agent
+from xnavdp.training.gqrm.loading import load_agent
 from xnavdp.training.gqrm.recipe import Options
 
 

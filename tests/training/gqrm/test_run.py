@@ -17,7 +17,7 @@ from xnavdp.policy.weights import load_network
 from xnavdp.sim.builtin import BuiltinSimulator
 from xnavdp.training import folders
 from xnavdp.training.gqrm import rewards, run
-from xnavdp.training.gqrm.agent import CompactAgent
+from xnavdp.training.gqrm.compact_agent import CompactAgent
 from xnavdp.training.gqrm.recipe import Options
 from xnavdp.training.gqrm.validation import SCORE
 

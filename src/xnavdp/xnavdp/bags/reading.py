@@ -1,20 +1,25 @@
 """Streams a rosbag2 from its storage files. `metadata.yaml` is not needed: a crash may lose it."""
 
+import io
 import json
 import re
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from struct import error as StructError
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
+import lz4.frame
 import zstandard
 from mcap import records
-from mcap.exceptions import InvalidMagic, McapError
-from mcap.stream_reader import StreamReader
+from mcap.exceptions import InvalidMagic, McapError, RecordLengthLimitExceeded
+from mcap.opcode import Opcode
+from mcap.stream_reader import StreamReader, breakup_chunk
 from rosbags import rosbag1
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
@@ -27,6 +32,7 @@ MAX_RECORD = 256 * 2**20
 
 _STORAGE = re.compile(r".*\.(mcap|db3)(\.zstd)?")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # a CDR message begins with a zero
+_OPENERS: dict[str, Any] = {"zstd": zstandard.open, "lz4": lz4.frame.open}
 _DAMAGE = (McapError, StructError, ValueError, RuntimeError, sqlite3.Error, zstandard.ZstdError)
 
 
@@ -74,7 +80,7 @@ class Bag:
         for topic, kind, time, data in self._entries(topics):
             try:
                 if data[:4] == _ZSTD_MAGIC:
-                    data = zstandard.ZstdDecompressor().stream_reader(data).read(MAX_RECORD)
+                    data = _unpacked(data, "zstd")
                 yield topic, time, typestore().deserialize_cdr(data, kind)
             except (*_DAMAGE, SerdeError, AssertionError, IndexError, KeyError):
                 self.damage.add(f"some messages on {topic} are no {kind}")
@@ -91,16 +97,18 @@ class Bag:
                 raise Refusal(f"{file}: {error.strerror}") from error
             except InvalidMagic:
                 self.damage.add(f"{file.name} is not a whole MCAP file")
-            except (*_DAMAGE, KeyError):
+            except RecordLengthLimitExceeded:
+                limit = f"the limit of {MAX_RECORD // 2**20} MiB"
+                self.damage.add(f"{file.name} was read up to a record that is over {limit}")
+            # A damaged length inside a record asks for more memory than there is.
+            except (*_DAMAGE, EOFError, KeyError, MemoryError, OverflowError):
                 self.damage.add(f"{file.name} is cut short or damaged, and was read up to there")
 
     def _of_mcap(self, file: Path) -> Iterator[Entry]:
         schemas: dict[int, str] = {0: ""}
         channels: dict[int, tuple[str, str]] = {}
         with file.open("rb") as stream:
-            for one in StreamReader(
-                stream, validate_crcs=True, record_size_limit=MAX_RECORD
-            ).records:
+            for one in _mcap_records(stream):
                 if isinstance(one, records.Message):
                     yield Entry(*channels[one.channel_id], one.log_time * 1e-9, one.data)
                 elif isinstance(one, records.Channel):
@@ -109,6 +117,26 @@ class Bag:
                     schemas[one.id] = one.name
                 elif isinstance(one, records.Metadata) and one.name == NOTE:
                     self.note = {key: json.loads(text) for key, text in one.metadata.items()}
+
+
+def _mcap_records(stream: IO[bytes]) -> Iterator[records.McapRecord]:
+    """Chunks are unpacked here, as the library would trust whatever size they claim."""
+    reader = StreamReader(stream, emit_chunks=True, record_size_limit=MAX_RECORD)
+    for one in reader.records:
+        if isinstance(one, records.Chunk):
+            plain = replace(one, compression="", data=_unpacked(one.data, one.compression))
+            yield from breakup_chunk(plain, validate_crc=True)
+        else:
+            yield one
+
+
+def _unpacked(data: bytes, compression: str) -> bytes:
+    if compression:
+        with _OPENERS[compression](io.BytesIO(data)) as stream:
+            data = b"".join(islice(iter(partial(stream.read, 2**20), b""), MAX_RECORD // 2**20 + 1))
+    if len(data) > MAX_RECORD:
+        raise RecordLengthLimitExceeded(Opcode.CHUNK, len(data), MAX_RECORD)
+    return data
 
 
 def _of_sqlite(file: Path, topics: Collection[str] | None) -> Iterator[Entry]:

@@ -150,5 +150,7 @@ class _Scorer:
                 on_map := self._truth or self._timeline.frames.robot_in(self._map[0])
             ):
                 with suppress(NoEpisode):
-                    way = self._map[1].in_user_frame(on_map, on_map.to_world(ahead))
+                    sampler = self._map[1]
+                    place = sampler.scene.from_user_frame(on_map)
+                    way = sampler.between(place, place.to_world(ahead))
                     self._trip.shortest = way.shortest, "the way through the map"

@@ -73,7 +73,8 @@ def _write_laps(folder: Path, seconds: int) -> Path:
 def _blank(kind: str) -> Any:
     """A message of zeros: `rosbags` gives its fields no defaults."""
     store, values = typestore(), {}
-    for name, (node, detail) in store.fielddefs[kind][1]:
+    fields: list[Any] = store.fielddefs[kind][1]
+    for name, (node, detail) in fields:
         if node is Nodetype.NAME:
             values[name] = _blank(detail)
         elif node is Nodetype.ARRAY:

@@ -37,7 +37,7 @@ def _ask(address: str, width: int, height: int) -> Row:
     tenths = np.minimum(depth * 10_000, 65_535).astype(np.uint16)
     files = {"image": _encoded(color, "JPEG"), "depth": _encoded(tenths, "PNG")}
     goal = {"goal_data": json.dumps({"goal_x": [5.0], "goal_y": [1.0]})}
-    matrix = [[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]]
+    matrix: list[list[float]] = [[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]]
     with requests.Session() as client:
         client.trust_env, times = False, []
         client.post(f"{address}/navigator_reset", json={"intrinsic": matrix, "batch_size": 1})

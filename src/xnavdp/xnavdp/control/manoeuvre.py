@@ -48,7 +48,8 @@ class Manoeuvre:
         length = min(arc_lengths(path)[-1] - done, AHEAD)
         marks = points_along(path, done + np.linspace(0, length, 6))
         size = (body.length / 2, body.width / 2, body.pivot)
-        way = _search(marks, length, *_outlines(grid, pivot), *size, robot.limits.reverse_speed > 0)
+        blocked, hidden, unseen = _outlines(grid, pivot)
+        way = _search(marks, length, blocked, hidden, unseen, *size, robot.limits.reverse_speed > 0)
         if len(way) < 2:
             return None
         poses = np.column_stack([pivot.to_world(way[:, :2]), way[:, 2] + pivot.yaw])

@@ -31,14 +31,14 @@ class NoEpisode(Refusal):
 
 class EpisodeSampler:
     def __init__(self, scene: Scene, robot: Robot) -> None:
-        self._scene, self._robot = scene, robot
+        self.scene, self._robot = scene, robot
         self.clearance = scene.clearance(robot.height)
         self._passable = self.clearance >= robot.footprint.width / 2 + PASSING_MARGIN
         self._cost = np.where(self._passable, scene.cell, np.inf)
         self._starts = np.argwhere(self.clearance >= robot.footprint.turning_radius + START_MARGIN)
 
     def between(self, start: Pose, goal: Array) -> Episode:
-        scene, name = self._scene, self._robot.name
+        scene, name = self.scene, self._robot.name
         for end, place in (("start", start.xy), ("goal", goal)):
             if not ((place > 0) & (place < scene.size)).all():
                 raise NoEpisode(f"its {end} lies outside the map")
@@ -53,10 +53,10 @@ class EpisodeSampler:
 
     def sample(self, rng: Generator, obstructed: bool) -> Episode:
         """With `obstructed`, the straight line from start to goal is never open."""
-        scene = self._scene
+        scene = self.scene
         roomy = self.clearance >= self._robot.footprint.turning_radius + GOAL_MARGIN
         for _ in range(_TRIES if len(self._starts) else 0):
-            row, column = rng.choice(self._starts)
+            row, column = self._starts[rng.choice(len(self._starts))]
             start = scene.centres(row, column)
             lengths = march(self._cost, float(column), float(row), MAX_LENGTH)
             goals = np.argwhere(roomy & (lengths >= MIN_LENGTH) & (lengths <= MAX_LENGTH))
@@ -78,4 +78,4 @@ class EpisodeSampler:
     ) -> float:
         """Marching overestimates by up to 2%, which would flatter SPL; the path does not."""
         way = descend(lengths, float(goal[1]), float(goal[0]))
-        return float(arc_lengths(np.vstack([way[::6], start[::-1]]))[-1] * self._scene.cell)
+        return float(arc_lengths(np.vstack([way[::6], start[::-1]]))[-1] * self.scene.cell)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from xnavdp.evaluation.episodes import Episode, EpisodeSampler, NoEpisode
-from xnavdp.geometry import Pose, wrap
+from xnavdp.geometry import Pose
 from xnavdp.robots.description import Robot
 from xnavdp.sim.generator import DEMO_START, KINDS, SUITE_VERSION, Split, demo_scene, generate
 from xnavdp.sim.maps import load_map
@@ -40,8 +40,8 @@ def episode_of(
 def listed_episode(source: str, robot: Robot, pair: Sequence[float]) -> tuple[Scene, Episode]:
     """`pair` is a row of a start-goal file, in the frame of the scene's map."""
     scene, sampler = _prepared_map(source, robot)
-    (x, y), goal = scene.origin.to_local(np.reshape(pair[:4], (2, 2)))
-    start = Pose(x, y, wrap(pair[4] - scene.origin.yaw))
+    start = scene.from_user_frame(Pose(pair[0], pair[1], pair[4]))
+    goal = scene.origin.to_local(np.array(pair[2:4]))
     try:
         return scene, sampler.between(start, goal)
     except NoEpisode:

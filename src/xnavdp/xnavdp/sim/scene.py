@@ -97,6 +97,10 @@ class Scene:
         x, y = self.origin.to_world(pose.xy)
         return Pose(x, y, wrap(pose.yaw + self.origin.yaw))
 
+    def from_user_frame(self, pose: Pose) -> Pose:
+        x, y = self.origin.to_local(pose.xy)
+        return Pose(x, y, wrap(pose.yaw - self.origin.yaw))
+
     def index(self, points: Array) -> tuple[Array, Array]:
         """The rows and columns under points [..., 2], clamped to the grid."""
         cells = np.clip(points // self.cell, 0, np.array(self.top.shape[::-1]) - 1).astype(int)

@@ -70,7 +70,7 @@ def load_scene(folder: Path) -> Scene:
     free[rows, columns] = 1
     free |= ndimage.convolve(free, np.ones((3, 3), np.uint8), mode="constant") >= 7
     scene = Scene.from_walls(str(folder), CELL, free == 0)
-    scene.origin = Pose(*corner.tolist(), 0.0)
+    scene.origin = Pose(*corner.tolist())
     scene.model = UsdModel(str((folder / MODEL_FILE).absolute()), CENTIMETRE)
     return scene
 

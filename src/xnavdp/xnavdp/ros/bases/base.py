@@ -1,4 +1,4 @@
-"""A base that takes `cmd_vel`, and the choice of another kind."""
+"""A base that takes `cmd_vel`, and what every base does."""
 
 from collections.abc import Sequence
 
@@ -9,9 +9,6 @@ from xnavdp.geometry import STILL, Velocity
 from xnavdp.robots.interlock import CONTROLLER, Interlock
 from xnavdp.ros import messages, readers
 from xnavdp.ros.stack_node import StackNode
-from xnavdp.settings import REAL, BaseSettings
-
-CLEARPATH_TELEOP = ("joy_teleop/cmd_vel", "rc_teleop/cmd_vel", "twist_marker_server/cmd_vel")
 
 
 class Base:
@@ -58,14 +55,3 @@ class TwistBase(Base):
         return (
             f"nothing takes {self._kind.__name__} on {self._commands.topic_name}; check `stamped`"
         )
-
-
-def make_base(node: StackNode, settings: BaseSettings) -> Base:
-    """Every simulator takes `cmd_vel`, whatever the robot."""
-    if settings.backend == REAL and node.robot.driver == "unitree":
-        # Only their owners have Unitree's message packages.
-        from xnavdp.ros.bases.unitree import UnitreeBase
-
-        return UnitreeBase(node, node.robot.unitree_settings())
-    is_dingo = settings.backend == REAL and node.robot.driver == "dingo"
-    return TwistBase(node, settings.stamped, CLEARPATH_TELEOP if is_dingo else ())

@@ -13,7 +13,7 @@ from xnavdp.latest import Latest
 from xnavdp.robots.driver import Driver
 from xnavdp.robots.interlock import EStop, Interlock
 from xnavdp.ros import readers
-from xnavdp.ros.bases.base import make_base
+from xnavdp.ros.bases.choice import make_base
 from xnavdp.ros.node import ERROR, NEWEST, OK, WARN, Health, run
 from xnavdp.ros.protocol import IDLE
 from xnavdp.ros.stack_node import StackNode

@@ -15,7 +15,7 @@ from xnavdp.latest import Latest
 from xnavdp.robots.driver import STOP_REPEAT
 from xnavdp.robots.interlock import DRIVER_SILENT
 from xnavdp.ros import messages, readers
-from xnavdp.ros.bases.base import make_base
+from xnavdp.ros.bases.choice import make_base
 from xnavdp.ros.node import ERROR, NEWEST, OK, WARN, Health, run
 from xnavdp.ros.protocol import IDLE
 from xnavdp.ros.stack_node import StackNode

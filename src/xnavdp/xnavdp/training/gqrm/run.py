@@ -17,9 +17,9 @@ from xnavdp.policy.locations import LATEST_FILE, POLICY_FILE, is_torch_file, loc
 from xnavdp.sim.generator import Split
 from xnavdp.sim.interface import Simulator
 from xnavdp.training import folders
-from xnavdp.training.gqrm.agent import load_agent
 from xnavdp.training.gqrm.courses import Courses
 from xnavdp.training.gqrm.learner import NotFinite
+from xnavdp.training.gqrm.loading import load_agent
 from xnavdp.training.gqrm.ranks import Ranks, joined
 from xnavdp.training.gqrm.recipe import Options, Recipe, with_default_budget
 from xnavdp.training.gqrm.trainer import Progress, Trainer
