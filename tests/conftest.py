@@ -19,6 +19,19 @@ settings.register_profile("quick", max_examples=40, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Under `-n 2 --dist loadgroup`, the tests that run in real time keep a core to themselves."""
+    for item in items:
+        is_live = item.path.parent.name == "ros" or item.path.name == "test_mujoco.py"
+        item.add_marker(pytest.mark.xdist_group("live" if is_live else "computing"))
+
+
+def pytest_runtest_setup(item):
+    if item.nodeid.endswith("@computing"):
+        os.setpriority(os.PRIO_PROCESS, 0, max(os.getpriority(os.PRIO_PROCESS, 0), 10))
+
+
 @pytest.fixture(scope="session")
 def dingo():
     return RobotSettings(robot="dingo").load()

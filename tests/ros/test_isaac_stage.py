@@ -10,11 +10,13 @@ from rosgraph_msgs.msg import Clock
 from live import operating, seconds_to_stop, set_off, started
 from stand_in import START, StandIn, from_start
 from xnavdp.files import CONFIG_DIR
+from xnavdp.robots.description import load_robot
 
 
 class Stage(StandIn):
     depth_topic, info_topic = "/depth", "/camera_info"
     odom_topic, command_topic = "/odom", "/cmd_vel"
+    base_height = load_robot("go2").base_height
 
     def __init__(self):
         super().__init__("32FC1", Twist)

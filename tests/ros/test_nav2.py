@@ -196,7 +196,7 @@ def test_waypoints_are_visited_in_laps_and_an_unreachable_one_is_named(client):
     assert [a for a, b in zip(visited, [None, *visited], strict=False) if a != b] == [1, 0, 1]
 
     scene = hall()
-    scene.add_slab(ahead(3.0), 2.0, 2.0)
+    scene.add_slab(ahead(3.0), 2.0, 10.0)
     client.play.begin(scene)
     client.tune(patience=8.0)
     poses = [client.pose(3, 0), client.pose(1, 0)]

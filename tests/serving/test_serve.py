@@ -172,7 +172,7 @@ def test_an_x_navdp_checkpoint_in_under_2_5_gb_even_at_first_load(
     with serving("--policy", x_navdp_file, "--robot", "g1") as client:
         assert client.reset(2) == {"algo": "navdp-rl"}
         both = pictures(depth_of(), depth_of((1.5, 0, 350)))
-        for x in (0.0, 0.2):
+        for x in (0.0, 0.3):  # any less would count as stuck, where a step takes seconds
             fields = goals((0, 0), (40, -3)) | states((x, 0, 0), (x, 5, 0))
             reply = client.step("pointgoal_step", both, fields)
         assert reply["all_trajectory"].shape == (2, 8, 24, 3)

@@ -15,7 +15,7 @@ from xnavdp.files import Model, read_yaml, validate, write_atomically, write_jso
 from xnavdp.parallel import map_on_cores
 from xnavdp.policy.compact import CompactConfig, CompactNetwork
 from xnavdp.policy.locations import POLICY_FILE
-from xnavdp.policy.precision import best_device
+from xnavdp.policy.precision import best_device, tolerable_bfloat16
 from xnavdp.policy.weights import save_network
 from xnavdp.sim.generator import Split
 from xnavdp.training.demonstrations import Demonstrations, demonstrate
@@ -119,7 +119,8 @@ def _fit(
         schedule = min((step + 1) / 100, 1.0, (1 - step / recipe.steps) / 0.7)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * schedule
-            optimiser.step()
+            with tolerable_bfloat16(best_device()):
+                optimiser.step()
         if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
             save_tensors(checkpoint, (step + 1, [part.state_dict() for part in parts]))
             steps.set_postfix(held_out_loss=_held_out_loss(network, held_out))
