@@ -15,6 +15,9 @@ ROOT = Path(__file__).parent.parent.parent
 needs_launch = pytest.mark.skipif(
     not importlib.util.find_spec("launch_ros"), reason="needs launch_ros"
 )
+backends = pytest.mark.parametrize(
+    "backend", ["builtin", pytest.param("isaac", marks=pytest.mark.isaac)]
+)
 
 
 @pytest.fixture(scope="module")
@@ -44,10 +47,13 @@ def test_colcon_builds_both_packages_with_their_nodes_launch_files_and_weights(w
 
 
 @needs_launch
+@backends
 @pytest.mark.parametrize("robot", ["dingo", "go2", "g1"])
-def test_ros2_launch_drives_to_a_goal_from_ros2_topic_pub(workspace, robot):
-    launch = f"ros2 launch xnavdp {robot}.launch.py rviz:=false"
-    goal = "'{header: {frame_id: odom}, pose: {position: {x: 3.5}}}'"
+def test_ros2_launch_drives_to_a_goal_from_ros2_topic_pub(workspace, robot, backend, request):
+    launch = f"ros2 launch xnavdp {robot}.launch.py rviz:=false backend:={backend}"
+    if backend == "isaac":
+        launch += f" locomotion:={request.getfixturevalue('outside_data')}/locomotion"
+    goal = "'{header: {frame_id: odom}, pose: {position: {x: 1.0, y: 0.7}}}'"
     publish = f"ros2 topic pub --once /sim/goal_pose geometry_msgs/msg/PoseStamped {goal}"
     with started(*sourced(workspace, launch)), operating("sim") as operator:
         operator.until_ready()
@@ -56,8 +62,10 @@ def test_ros2_launch_drives_to_a_goal_from_ros2_topic_pub(workspace, robot):
 
 
 @needs_launch
-def test_ros2_launch_trains_through_the_bridge_and_ends(workspace, tmp_path):
+@backends
+def test_ros2_launch_trains_through_the_bridge_and_ends(workspace, tmp_path, backend):
     arguments = f"out:={tmp_path}/run rounds:=3 settings:={settings_file(tmp_path)}"
+    arguments += f" backend:={backend}"
     with started(
         *sourced(workspace, f"ros2 launch xnavdp_sim_bridge train.launch.py {arguments}")
     ) as launch:
