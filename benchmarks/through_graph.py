@@ -1,4 +1,4 @@
-"""The first generated episodes through the real graph, in real time, beside lock-step's results."""
+"""The first generated episodes through the real graph, in real time: those of `xnavdp eval`."""
 
 import argparse
 import json
@@ -6,7 +6,9 @@ import math
 from dataclasses import asdict
 from itertools import pairwise
 
-from xnavdp.evaluation.evaluate import Evaluation, run_numbered
+from tqdm import trange
+
+from xnavdp.evaluation.evaluate import Evaluation
 from xnavdp.evaluation.scoring import ARRIVAL_DISTANCE, TIME_LIMIT, Result, summarise
 from xnavdp.planning.goals import Outcome
 from xnavdp.ros import messages
@@ -43,7 +45,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--episodes", type=int, default=30)
     evaluation = Evaluation(episodes=parser.parse_args().episodes)
-    for name, run_one in (("graph", through_graph), ("lock-step", run_numbered)):
-        results = [run_one(evaluation, index) for index in range(evaluation.episodes)]
-        rows = [asdict(result) for result in results]
-        print(json.dumps({"through": name, **summarise(results), "results": rows}), flush=True)
+    results = [through_graph(evaluation, index) for index in trange(evaluation.episodes)]
+    print(json.dumps({**summarise(results), "results": list(map(asdict, results))}))
