@@ -24,11 +24,10 @@ def _drive(width: int, height: int) -> Row:
     with TemporaryDirectory() as folder:
         write_json(path := Path(folder, "robot.yaml"), robot)
         run = drive(str(path), image_width=width, camera_rate=CAMERA_RATE)
-    del run.cores["simulator"], run.memory_mb["simulator"]
     return spread(run.frame_ages) | {
         "arrived_cleanly": not run.fault,
         "real_time_factor": run.real_time_factor,
-        "cores": sum(run.cores.values()),
-        "memory_mb": sum(run.memory_mb.values()),
+        "cores": run.cores,
+        "memory_mb": run.memory_mb,
         "ready_seconds": run.ready_seconds,
     }

@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -49,8 +50,9 @@ class DemoRun:
     contacts: int = 0
     ready_seconds: float = math.nan
     real_time_factor: float = math.nan
-    cores: dict[str, float] = field(default_factory=dict)
-    memory_mb: dict[str, float] = field(default_factory=dict)
+    # Of the nodes that a real robot would run too:
+    cores: float = math.nan  # per simulated second
+    memory_mb: float = math.nan
 
     @property
     def fault(self) -> str:
@@ -65,7 +67,7 @@ class DemoRun:
 
 
 class Client(Node):
-    def __init__(self, namespace: str) -> None:
+    def __init__(self, namespace: str, camera_info: str) -> None:
         super().__init__("demo", namespace=namespace)
         self.run = DemoRun()
         self.healthy: dict[str, bool] = {}
@@ -76,7 +78,7 @@ class Client(Node):
         self.create_subscription(PoseStamped, "truth/pose", self._on_pose, 10)
         self.create_subscription(PathMessage, "plan", self._on_plan, 10)
         # It leaves just before its image, and hearing it costs the graph nothing.
-        self.create_subscription(CameraInfo, "camera_info", self._on_frame, 10)
+        self.create_subscription(CameraInfo, camera_info, self._on_frame, 10)
         self._frame_times: dict[int, float] = {}
 
     def wait(self, done: Callable[[], bool], limit: float, processes: Processes) -> bool:
@@ -132,7 +134,7 @@ def ready_graph(
     with running(graph) as processes:
         rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
         try:
-            client = Client(namespace)
+            client = Client(namespace, graph.remappings["camera_info"])
 
             def ready() -> bool:
                 healthy = all(client.healthy.get(f"/{namespace}/{name}") for name in graph.nodes)
@@ -148,8 +150,8 @@ def ready_graph(
 
 def _pursue_goal(client: Client, processes: Processes) -> None:
     run = client.run
-    meters = {name: psutil.Process(process.pid) for name, process in processes.items()}
-    for meter in meters.values():
+    meters = [psutil.Process(one.pid) for name, one in processes.items() if name != "simulator"]
+    for meter in meters:
         meter.cpu_percent()
     del run.stamps[:-1]
     sent = time.monotonic()
@@ -160,8 +162,17 @@ def _pursue_goal(client: Client, processes: Processes) -> None:
         processes,
     )
     run.real_time_factor = (run.stamps[-1] - run.stamps[0]) / (time.monotonic() - sent)
-    run.cores = {name: meter.cpu_percent() / 100 for name, meter in meters.items()}
-    run.memory_mb = {name: meter.memory_info().rss / 1e6 for name, meter in meters.items()}
+    run.cores = sum(meter.cpu_percent() for meter in meters) / 100 / max(run.real_time_factor, 1e-6)
+    run.memory_mb = _resident_together(meters) / 1e6
+
+
+def _resident_together(processes: list[psutil.Process]) -> int:
+    """In bytes. A library that several have loaded counts once."""
+    own, shared = 0, Counter[str]()
+    for part in (part for process in processes for part in process.memory_maps()):
+        own += part.anonymous
+        shared[part.path] = max(shared[part.path], part.rss - part.anonymous)
+    return own + shared.total()
 
 
 def headless_demo(robot_name: str, out: Path) -> int:
