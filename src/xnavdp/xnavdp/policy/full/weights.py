@@ -34,10 +34,10 @@ class Weights:
         return tensor if isinstance(tensor, nn.Parameter) else tensor.to(self.device, copy=True)
 
     def linear(self, stem: str, rows: slice = slice(None)) -> Layer:
-        weight, bias = self[f"{stem}weight"], self[f"{stem}bias"]
+        weight, bias = self.tensors[f"{self.prefix}{stem}weight"], self[f"{stem}bias"]
         if isinstance(weight, nn.Parameter):
             return lambda x: functional.linear(x, weight[rows], bias[rows])
-        return frozen_linear(weight[rows], bias[rows], self.dtype)
+        return frozen_linear(weight[rows].to(self.device), bias[rows], self.dtype)
 
     def norm(self, stem: str) -> Layer:
         weight, bias = self[f"{stem}weight"], self[f"{stem}bias"]
@@ -45,9 +45,11 @@ class Weights:
 
 
 def frozen_linear(weight: Tensor, bias: Tensor, dtype: torch.dtype) -> Layer:
-    weight, bias = weight.to(dtype), bias.to(dtype)
+    """It makes one copy of `weight`: a second, though soon freed, would fragment the heap."""
+    bias = bias.to(dtype)
     if weight.is_cpu and platform.machine() == "x86_64":
-        return _Packed(weight, bias)
+        return _Packed(weight.to(dtype), bias)
+    weight = weight.to(dtype, copy=True)
     return lambda x: functional.linear(x.to(dtype), weight, bias)
 
 
