@@ -23,12 +23,7 @@ def through_graph(evaluation: Evaluation, index: int) -> Result:
         run = client.run
         del run.trail[:-1], run.stamps[:-1]
         client.goals.publish(messages.goal_message(messages.header(0, MAP), *episode.goal))
-
-        def is_over() -> bool:
-            has_ended = run.status is not None and run.status.outcome is not Outcome.ACTIVE
-            return has_ended or run.stamps[-1] - run.stamps[0] > TIME_LIMIT
-
-        client.wait(is_over, 10 * TIME_LIMIT, processes)
+        client.wait(run.is_over, 10 * TIME_LIMIT, processes)
     arrived = run.status is not None and run.status.outcome is Outcome.ARRIVED
     return Result(
         scene.name,

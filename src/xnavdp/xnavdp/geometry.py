@@ -78,8 +78,9 @@ def flattened(transform: Array) -> Pose:
 
 def arc_lengths(path: Array) -> Array:
     """Distance along a polyline [n, 2] to each of its points."""
-    steps = np.diff(path, axis=0)
-    return np.concatenate([[0.0], np.cumsum(np.hypot(steps[:, 0], steps[:, 1]))])
+    steps, lengths = path[1:] - path[:-1], np.zeros(max(len(path), 1))
+    lengths[1:] = np.hypot(steps[:, 0], steps[:, 1]).cumsum()
+    return lengths
 
 
 def points_along(path: Array, distances: Array) -> Array:
@@ -90,9 +91,9 @@ def points_along(path: Array, distances: Array) -> Array:
 
 def distance_along(path: Array, point: Array) -> float:
     """How far along a polyline its nearest place to `point` lies."""
-    steps = np.diff(path, axis=0)
+    steps = path[1:] - path[:-1]
     lengths = np.maximum(np.hypot(steps[:, 0], steps[:, 1]), 1e-9)
     offsets = point - path[:-1]
-    shares = np.clip((offsets * steps).sum(axis=1) / lengths**2, 0.0, 1.0)
+    shares = np.minimum(np.maximum((offsets * steps).sum(axis=1) / lengths**2, 0.0), 1.0)
     nearest = int(((offsets - shares[:, None] * steps) ** 2).sum(axis=1).argmin())
     return float(lengths[:nearest].sum() + shares[nearest] * lengths[nearest])

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch.nn import functional
 
 from xnavdp.geometry import Array, Pose
 
@@ -34,6 +32,9 @@ History = tuple[Picture, ...]  # oldest first
 
 def letterboxed(image: Array) -> Array:
     """[height, width, channels] shrunk and padded to a square, as the authors do with OpenCV."""
+    # Scoring a bag names this module's types, and should not wait seconds for torch.
+    import torch
+    from torch.nn import functional
 
     def resized(planes: torch.Tensor, size: Sequence[int]) -> torch.Tensor:
         return functional.interpolate(planes, tuple(size), mode="bilinear")

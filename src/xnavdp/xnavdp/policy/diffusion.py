@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -24,6 +25,7 @@ def signal_level(time: Tensor) -> Tensor:
     return torch.cos((time + 0.008) / 1.008 * math.pi / 2) / math.cos(0.008 / 1.008 * math.pi / 2)
 
 
+@cache
 def alpha_bars(steps: int) -> list[float]:
     levels = signal_level(torch.linspace(0, 1, steps + 1, dtype=torch.float64)) ** 2
     return (levels[1:] / levels[:-1]).clamp(min=0.001).cumprod(0).tolist()

@@ -5,6 +5,7 @@ the two together.
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,7 @@ class LeanDenoiser:
     def _run(
         self, noisy: Array, signal: Tensor, shifted: Array, gain: Array, shift: Array
     ) -> tuple[Array, Backward]:
-        level = np.tile(level_features(signal).numpy(), (len(noisy), 1))
+        level = _levels(signal.item(), len(noisy))
         hidden, tape = self._first(np.hstack([noisy, level])) + shifted, []
         for inner, outer in self._blocks:
             normed, spread = _standardised(hidden)
@@ -67,6 +68,11 @@ class LeanDenoiser:
             return pull @ self._first.weight[:, : noisy.shape[1]]
 
         return self._last(ending[0] * gain + shift), backward
+
+
+@lru_cache(maxsize=256)
+def _levels(signal: float, rows: int) -> Array:
+    return np.tile(level_features(torch.tensor(signal)).numpy(), (rows, 1))
 
 
 class _AsOneStep(torch.autograd.Function):

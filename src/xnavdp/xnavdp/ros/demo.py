@@ -54,6 +54,11 @@ class DemoRun:
     cores: float = math.nan  # per simulated second
     memory_mb: float = math.nan
 
+    def is_over(self) -> bool:
+        """The time limit counts in simulated time, from the first of `stamps`."""
+        has_ended = self.status is not None and self.status.outcome is not Outcome.ACTIVE
+        return has_ended or self.stamps[-1] - self.stamps[0] > TIME_LIMIT
+
     @property
     def fault(self) -> str:
         """Empty after arrival without contact."""
@@ -156,11 +161,7 @@ def _pursue_goal(client: Client, processes: Processes) -> None:
     del run.stamps[:-1]
     sent = time.monotonic()
     client.goals.publish(messages.goal_message(messages.header(0, MAP), *DEMO_GOAL))
-    client.wait(
-        lambda: run.status is not None and run.status.outcome is not Outcome.ACTIVE,
-        TIME_LIMIT,
-        processes,
-    )
+    client.wait(run.is_over, 10 * TIME_LIMIT, processes)
     run.real_time_factor = (run.stamps[-1] - run.stamps[0]) / (time.monotonic() - sent)
     run.cores = sum(meter.cpu_percent() for meter in meters) / 100 / max(run.real_time_factor, 1e-6)
     run.memory_mb = _resident_together(meters) / 1e6
