@@ -9,7 +9,6 @@ import numpy as np
 from xnavdp.geometry import STILL, Array
 from xnavdp.perception.memory import LocalMemory
 from xnavdp.perception.pictures import History, Picture, extended
-from xnavdp.planning.route import RouteMemory
 from xnavdp.planning.situation import Situation
 from xnavdp.sim.interface import Frame, Simulator, Spawn
 from xnavdp.training.gqrm.courses import Course
@@ -31,13 +30,7 @@ class _Runner:
     """One robot in one episode, with the deployed memory."""
 
     def __init__(
-        self,
-        simulator: Simulator,
-        slot: int,
-        course: Course,
-        rules: Rewards,
-        explores: bool,
-        routed: bool,
+        self, simulator: Simulator, slot: int, course: Course, rules: Rewards, explores: bool
     ) -> None:
         episode = course.episode
         self.robot, self.explores = course.robot, explores
@@ -47,7 +40,6 @@ class _Runner:
         self._goal = self.state.odometry.pose.to_world(episode.start.to_local(episode.goal))
         self._memory, self._mount = LocalMemory(self.robot), self.robot.camera.mount
         self._history: History = ()
-        self._routes = RouteMemory(self.robot.footprint) if routed else None
         self.referee = Referee(course, self._goal, rules)
 
     def see(self, frame: Frame) -> None:
@@ -60,11 +52,7 @@ class _Runner:
     def situation(self) -> Situation:
         pose, velocity = self.state.odometry.pose, self.state.odometry.velocity
         goal = pose.to_local(self._goal)
-        situation = Situation(self.robot, self._grid, pose, velocity, goal, self._history)
-        if self._routes is None:
-            return situation
-        route = self._routes.route(self._grid, pose, self._goal, self._grid.stamp)
-        return situation if route is None else situation.along(route)
+        return Situation(self.robot, self._grid, pose, velocity, goal, self._history)
 
 
 class Fleet:
@@ -138,9 +126,7 @@ class Fleet:
     def _start(self, slot: int) -> _Runner:
         self.episodes += 1
         explores = self.episodes % PLAIN_EPISODES != 1
-        course = next(self._courses)
-        routed = course.seed % 100 < 100 * self._settings.routed
-        return _Runner(self._simulator, slot, course, self._rules, explores, routed)
+        return _Runner(self._simulator, slot, next(self._courses), self._rules, explores)
 
     def _look(self) -> None:
         frames = self._simulator.render(self._settings.image_width, self._pictures)

@@ -55,7 +55,6 @@ class Collection(Model):
     image_width: int = Field(112, ge=32, le=640)
     candidates: int = Field(8, ge=1, le=256)
     greedy: Share = 0.7  # how often an exploring robot takes its best candidate
-    routed: Share = 0.0  # of the episodes, in which route memory gives the goal; 13 MB each
     memory: int = Field(250, ge=2, le=100_000)  # transitions kept per robot
     warm_up: int = Field(4, ge=2)  # rounds before any update
 

@@ -1,4 +1,4 @@
-"""Scores a policy file during training: the deployed stack, at lower rates and with no guard."""
+"""Scores a policy file during training: the deployed stack, at lower rates and with neither aid."""
 
 import torch
 
@@ -15,6 +15,7 @@ from xnavdp.training.gqrm.recipe import Recipe
 
 SCORE = "validation/clean_spl"  # what the best policy is chosen by; less noisy than a count
 
+_PLANNER = PlannerSettings(rate=1.0, any_mount=True, route=False)
 _TRACKER = TrackerSettings(rate=10.0, guard=False)
 _CAMERA_RATE = 3.0
 
@@ -24,7 +25,6 @@ def score_policy(path: str, recipe: Recipe, ranks: Ranks) -> dict[str, float]:
     threads, count = torch.get_num_threads(), recipe.validation.episodes
     policy = load_policy(path, threads=threads)
     names = [name for name in recipe.collection.bodies if name != RANDOM_BODY] or ["dingo"]
-    planner = PlannerSettings(rate=1.0, any_mount=True, route=recipe.collection.routed > 0)
     sources = scenes_in(recipe.scene, "train") or [recipe.scene]
     totals = [0.0, 0.0, 0.0]
     # Robot by robot, because a map is prepared anew for each.
@@ -33,7 +33,7 @@ def score_policy(path: str, recipe: Recipe, ranks: Ranks) -> dict[str, float]:
         scene, episode = episode_of(
             sources[index % len(sources)], robot, Split.VALIDATION, 0, index
         )
-        stack = Stack(robot, policy, planner, _TRACKER, index)
+        stack = Stack(robot, policy, _PLANNER, _TRACKER, index)
         result, _ = run_episode(BuiltinSimulator(), stack, scene, episode, _CAMERA_RATE)
         scores = result.success, result.contact, result.spl * (not result.contact)
         totals = [total + score / count for total, score in zip(totals, scores, strict=True)]
