@@ -51,9 +51,11 @@ def test_colcon_builds_both_packages_with_their_nodes_launch_files_and_weights(w
 @pytest.mark.parametrize("robot", ["dingo", "go2", "g1"])
 def test_ros2_launch_drives_to_a_goal_from_ros2_topic_pub(workspace, robot, backend, request):
     launch = f"ros2 launch xnavdp {robot}.launch.py rviz:=false backend:={backend}"
+    position = "x: 3.5"
     if backend == "isaac":
+        position = "x: 1.0, y: 0.7"  # on a CPU, its walkers are far slower than real time
         launch += f" locomotion:={request.getfixturevalue('outside_data')}/locomotion"
-    goal = "'{header: {frame_id: odom}, pose: {position: {x: 1.0, y: 0.7}}}'"
+    goal = "'{header: {frame_id: odom}, pose: {position: {" + position + "}}}'"
     publish = f"ros2 topic pub --once /sim/goal_pose geometry_msgs/msg/PoseStamped {goal}"
     with started(*sourced(workspace, launch)), operating("sim") as operator:
         operator.until_ready()
