@@ -11,7 +11,6 @@ from geometry_msgs.msg import TwistStamped
 
 from xnavdp.planning.goals import Outcome
 from xnavdp.robots.description import load_robot
-from xnavdp.robots.driver import STOP_REPEAT
 from xnavdp.ros import messages
 from xnavdp.ros.demo import Client, ready_graph
 from xnavdp.ros.processes import Processes
@@ -62,7 +61,7 @@ def soak(minutes: float) -> dict[str, object]:
         "commands": len(arrivals),
         "share_within_60_ms": float((gaps <= 60).mean()),
         "gap_ms_50_99": np.percentile(gaps, [50, 99]).tolist(),
-        "silences": int((gaps > 1000 * STOP_REPEAT).sum()),
+        "silences": int((gaps > 500).sum()),
         "memory_mb": {name: [warm[name], sizes[-1][1][name]] for name in meters},
     }
 

@@ -127,7 +127,7 @@ def seconds_to_stop(operator, robot):
     return robot.commands[last_moving + 1][0] - since
 
 
-def kill_node(graph, name):
+def node_process(graph, name):
     children = psutil.Process(graph.pid).children()
     (node,) = (child for child in children if child.cmdline()[2].endswith(name))
-    node.kill()
+    return node

@@ -27,17 +27,10 @@ def test_commands_are_limited(driver, asked, sent):
     assert driver.output(0.04) == sent
 
 
-def test_the_watchdog_stops_the_robot_and_then_falls_silent(driver):
+@pytest.mark.parametrize(
+    "then", [10.3, 60.0, 0.1], ids=["on time", "after a stall", "clock set back"]
+)
+def test_the_watchdog_stops_the_robot_for_half_a_second_and_then_falls_silent(driver, then):
     driver.add_command(Velocity(0.4, 0), 10.0)
-    assert [driver.output(now) for now in (10.2, 10.3, 10.6, 10.8)] == [
-        (0.4, 0),
-        STILL,
-        STILL,
-        None,
-    ]
-
-
-def test_after_the_clock_jumps_back_it_sends_a_stop_and_then_falls_silent(dingo):
-    driver = Driver(dingo, DriverSettings())
-    driver.add_command(Velocity(0.3, 0), 500.0)
-    assert [driver.output(now) for now in (500.0, 0.1, 0.5, 0.7)] == [(0.3, 0), STILL, STILL, None]
+    assert driver.output(10.2) == (0.4, 0)
+    assert [driver.output(then + 0.04 * tick) for tick in range(15)] == [STILL] * 13 + [None] * 2

@@ -14,7 +14,7 @@ import pytest
 from geometry_msgs.msg import PoseStamped
 from rosbags.highlevel import AnyReader
 
-from live import kill_node, operating, started
+from live import node_process, operating, started
 from xnavdp.bags.reading import Bag
 from xnavdp.bags.report import report
 from xnavdp.bags.roles import Choices
@@ -83,7 +83,7 @@ def test_all_but_the_last_two_seconds_survive(tmp_path, mishap):
         operator.pause(2.5)
         struck_at = readers.seconds(truth[-1].header.stamp)
         if mishap == "kill -9":
-            kill_node(graph, "recorder")
+            node_process(graph, "recorder").kill()
         else:
             (recorder,) = (
                 one

@@ -10,7 +10,7 @@ from geometry_msgs.msg import Twist
 from nav_msgs.msg import Path
 from std_msgs.msg import Bool
 
-from live import joining, kill_node, seconds_to_stop, set_off, started
+from live import joining, node_process, seconds_to_stop, set_off, started
 from stand_in import rig
 from xnavdp.planning.plan import Plan
 from xnavdp.ros.messages import plan_message
@@ -99,7 +99,7 @@ def test_the_estop_ends_the_goal_and_only_a_new_one_moves_the_robot():
 def test_a_node_dies(victim, witness, reason):
     with rig() as (operator, robot, graph):
         set_off(operator, robot)
-        kill_node(graph, victim)
+        node_process(graph, victim).kill()
         assert seconds_to_stop(operator, robot) < LIMIT
         assert operator.says(witness) == f"stopped: {reason}"
 
@@ -107,7 +107,7 @@ def test_a_node_dies(victim, witness, reason):
 def test_the_planner_dies_and_its_successor_sends_bad_plans():
     with rig() as (operator, robot, graph):
         set_off(operator, robot)
-        kill_node(graph, "planner")
+        node_process(graph, "planner").kill()
         assert seconds_to_stop(operator, robot) < LIMIT
         assert operator.says("tracker") == "stopped: the planner is silent"
 

@@ -8,7 +8,7 @@ pytest.importorskip("unitree_api")
 
 from unitree_go.msg import WirelessController
 
-from live import kill_node, operating, seconds_to_stop, set_off, started
+from live import node_process, operating, seconds_to_stop, set_off, started
 from stand_in import from_start
 from unitree_stand_in import G1, Go2
 
@@ -72,7 +72,7 @@ def test_it_walks_to_a_goal_and_heeds_the_robot(kind):
             operator.until_ready()
 
         set_off(operator, robot)
-        kill_node(graph, "driver")
+        node_process(graph, "driver").kill()
         assert seconds_to_stop(operator, robot) < 0.5
         ended("failed", "the driver is silent")
         assert set(robot.requests) == kind.allowed

@@ -7,14 +7,34 @@ from xnavdp.latest import Latest
 from xnavdp.robots.description import Robot
 from xnavdp.settings import DriverSettings
 
-STOP_REPEAT = 0.5  # a stop is repeated for this long, in case one is lost
+STOP_REPEATS = 13  # half a second's worth, in case one is lost
+
+
+class OwedStops:
+    """Counted, not timed: a process that stalls must still stop the robot when it wakes."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def note(self, command: Velocity) -> None:
+        if command != STILL:
+            self.count = STOP_REPEATS
+
+    def pay(self) -> bool:
+        """Whether one was owed."""
+        owed, self.count = self.count > 0, max(self.count - 1, 0)
+        return owed
 
 
 class Driver:
     def __init__(self, robot: Robot, settings: DriverSettings) -> None:
         self._limits = robot.limits
         self._command: Latest[Velocity] = Latest(settings.watchdog)
-        self._moved_at = -math.inf
+        self._stops = OwedStops()
+
+    @property
+    def is_driving(self) -> bool:
+        return self._stops.count > 0
 
     def hears_commands(self, now: float) -> bool:
         return self._command.get(now) is not None
@@ -30,7 +50,5 @@ class Driver:
     def output(self, now: float) -> Velocity | None:
         """What to send. None while idle, which leaves the base to whoever else drives it."""
         velocity = self._command.get(now) or STILL
-        # A simulator's clock may jump back.
-        if velocity != STILL or now < self._moved_at:
-            self._moved_at = now
-        return velocity if now - self._moved_at <= STOP_REPEAT else None
+        self._stops.note(velocity)
+        return velocity if velocity != STILL or self._stops.pay() else None

@@ -49,13 +49,13 @@ class DriverNode(StackNode):
             return ERROR, "stopped: the tracker is silent"
         if warning := self._base.warning():
             return WARN, warning
-        doing = "driving" if self._driver.output(self.now()) else IDLE
+        doing = "driving" if self._driver.is_driving else IDLE
         if self._expects_estop and not self._estop.was_heard:
             return WARN, f"{doing}, but no e-stop was heard on {self.resolve_topic_name('estop')}"
         return OK, doing
 
     def shut_down(self) -> None:
-        if self._driver.output(self.now()):
+        if self._driver.is_driving:
             self._base.send(STILL)
             time.sleep(LAST_WORDS_TIME)
 

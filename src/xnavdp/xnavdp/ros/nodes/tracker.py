@@ -1,6 +1,5 @@
 """Plans, odometry and the memory in; guarded velocity commands out."""
 
-import math
 import sys
 
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -12,7 +11,7 @@ from xnavdp.control.guard import Command
 from xnavdp.control.tracker import INPUT_FAULTS, NO_PLAN, Tracker
 from xnavdp.geometry import STILL
 from xnavdp.latest import Latest
-from xnavdp.robots.driver import STOP_REPEAT
+from xnavdp.robots.driver import OwedStops
 from xnavdp.robots.interlock import DRIVER_SILENT
 from xnavdp.ros import messages, readers
 from xnavdp.ros.bases.choice import make_base
@@ -34,7 +33,7 @@ class TrackerNode(StackNode):
         self._has_goal: Latest[bool] = Latest(SENSOR_TIMEOUT)
         self._command, self._plan_fault = Command(STILL, PLANNER_SILENT), ""
         self._driver_lives: Latest[bool] = Latest(DRIVER_TIMEOUT)
-        self._base, self._moved_at = make_base(self, settings), -math.inf
+        self._base, self._stops = make_base(self, settings), OwedStops()
 
         self._commands = self.create_publisher(TwistStamped, "command", NEWEST)
         self.follow_odometry(lambda reading: self._tracker.add_odometry(reading, self.now()))
@@ -79,6 +78,8 @@ class TrackerNode(StackNode):
 
     def _on_driver(self, _: DiagnosticStatus) -> None:
         self._driver_lives.set(True, self.now())
+        if self._command.velocity == STILL:
+            self._stops.pay()  # a living driver passes it on
 
     def _on_stop(self, stop: Bool) -> None:
         if stop.data:
@@ -95,19 +96,17 @@ class TrackerNode(StackNode):
             self._send(Command(STILL, PLANNER_SILENT))
         else:
             self._send(self._tracker.step(now))
-            if self._command.velocity != STILL:
-                self._moved_at = now
 
     def _stop_for_the_driver(self, now: float) -> None:
         """Some robots keep their last command for ever. One that was idle is left alone."""
         self._tracker.set_plan(None, now)
         self._send(Command(STILL, DRIVER_SILENT))
-        self._moved_at = min(self._moved_at, now)
-        if now - self._moved_at <= STOP_REPEAT + DRIVER_TIMEOUT:
+        if self._stops.pay():
             self._base.send(STILL)
 
     def _send(self, command: Command) -> None:
         self._command = command
+        self._stops.note(command.velocity)
         twist = messages.twist_message(command.velocity)
         self._commands.publish(TwistStamped(header=self.header(self.base_frame), twist=twist))
 
