@@ -17,11 +17,11 @@ from live import START_LIMIT, started
 from small_run import rounds_in, settings_file
 from xnavdp.errors import Refusal
 from xnavdp.geometry import Pose, Velocity
-from xnavdp.policy.weights import load_network
 from xnavdp.sim.builtin import BuiltinSimulator
 from xnavdp.sim.generator import Split, generate
 from xnavdp.sim.interface import Spawn
 from xnavdp.training.bodies import random_robot
+from xnavdp.training.network import load_network
 from xnavdp_sim_bridge.remote import RemoteSimulator
 
 

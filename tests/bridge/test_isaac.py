@@ -15,13 +15,13 @@ from small_run import rounds_in, settings_file
 from worlds import START, ahead, hall
 from xnavdp.errors import Refusal
 from xnavdp.geometry import STILL, Velocity
-from xnavdp.policy.weights import load_network
 from xnavdp.ros.node import LATCHED
 from xnavdp.sim.generator import DEMO_GOAL, Split, demo_scene
 from xnavdp.sim.interface import Spawn
 from xnavdp.sim.scene import Walk
 from xnavdp.training.gqrm.courses import Courses
 from xnavdp.training.gqrm.recipe import Options
+from xnavdp.training.network import load_network
 
 needs_isaac = pytest.mark.isaac
 

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 from functools import partial
 
@@ -9,13 +11,16 @@ from worlds import floor_with
 from xnavdp.geometry import STILL, Pose
 from xnavdp.perception.grid import Grid
 from xnavdp.planning.situation import Situation
-from xnavdp.policy.diffusion import alpha_bars, sample
-from xnavdp.policy.lean import LeanDenoiser
-from xnavdp.policy.observation import RINGS, batch_of, for_actor, for_critic, polar_view
+from xnavdp.policy.diffusion import by_autograd, sample
+from xnavdp.policy.lean import LeanNetwork
+from xnavdp.policy.observation import RINGS, for_actor, for_critic, polar_view
 from xnavdp.policy.paths import landed, to_increments
 from xnavdp.policy.rtc import fickleness, guidance_from, prefix_weights
-from xnavdp.policy.weights import load_network
+from xnavdp.policy.sampler import alpha_bars
+from xnavdp.policy.weights import read_compact
 from xnavdp.settings import RobotSettings
+from xnavdp.training.gqrm.agent import batch_of
+from xnavdp.training.network import load_network
 
 STRAIGHT = np.linspace((0, 0), (3, 0), 25)
 
@@ -104,18 +109,38 @@ def test_only_a_path_that_stops_near_the_goal_is_bent_onto_it():
     assert np.array_equal(bent[1:], paths[1:])
 
 
-def test_the_planners_lean_denoiser_and_its_gradient_are_the_networks():
-    network, draw = load_network("compact"), torch.Generator().manual_seed(0)
-    shapes = (5, 3 * network.config.width), (5, 24, 2), (5, 24, 2)
-    context, noisy, pull = (torch.randn(shape, generator=draw) for shape in shapes)
+def test_numpy_plans_with_the_numbers_that_torch_learns_with(dingo):
+    lean, taught = LeanNetwork(*read_compact("compact")), load_network("compact")
+    grid, rng = floor_with((0.9, 1.4), (-2.0, 0.3)), np.random.default_rng(0)
+    goals = np.array([[(5, 1), (np.nan, np.nan)], [(-0.5, -1), (0, 0)]], np.float32)
+    states = [Situation(dingo, grid, Pose(yaw=goal[0]), STILL, goal) for goal in goals[:, 0]]
+    seen = batch_of([for_actor(state) | for_critic(state) for state in states])
+    arrays = {name: part.numpy() for name, part in seen.items()}
+    noisy, pull = rng.standard_normal((2, 4, 24, 2), np.float32)
 
-    def with_gradient(denoise):
-        clean = denoise(noisy.requires_grad_(), torch.tensor(0.6))
-        return clean, *torch.autograd.grad(clean, noisy, pull)
+    def alike(ours, theirs):
+        torch.testing.assert_close(torch.from_numpy(ours), theirs, atol=1e-4, rtol=1e-4)
 
-    lean = with_gradient(LeanDenoiser(network).given(context))
-    plain = with_gradient(partial(network.denoise, context))
-    torch.testing.assert_close(lean, plain, atol=1e-4, rtol=1e-4)
+    context = taught.encode(seen["view"], seen["body"], torch.from_numpy(goals))
+    alike(lean.encode(arrays["view"], arrays["body"], goals), context)
+    context = context.flatten(0, 1)
+    clean, carry_back = lean.estimator(context.numpy())(noisy, 0.6, True)
+    expected = by_autograd(partial(taught.denoise, context))(torch.from_numpy(noisy), 0.6, True)
+    alike(clean, expected[0])
+    alike(carry_back(pull), expected[1](torch.from_numpy(pull)))
+    paths = (noisy + np.float32([1, 0])).reshape(2, 2, 24, 2)  # some leave the ground's square
+    alike(lean.values(arrays, paths), taught.values(seen, torch.from_numpy(paths)))
+
+
+def test_driving_with_the_compact_policy_never_imports_torch():
+    script = (
+        "import sys; import xnavdp.ros.nodes.planner, xnavdp.evaluation.evaluate as e;"
+        "from xnavdp import settings; from xnavdp.planning.planner import Planner;"
+        "robot, defaults = settings.RobotSettings().load(), settings.PlannerSettings();"
+        "assert Planner(e.load_policy('compact'), robot, defaults, print).warm_up().is_finite;"
+        "assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.parametrize("side", [-1, 1])

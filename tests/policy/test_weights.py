@@ -7,7 +7,7 @@ from safetensors.torch import load_file, save_file
 
 from xnavdp.errors import Refusal
 from xnavdp.policy.locations import locate_policy
-from xnavdp.policy.weights import load_network, save_network
+from xnavdp.training.network import load_network, save_network
 
 SHIPPED = locate_policy("compact")
 

@@ -16,10 +16,10 @@ from live import seconds_to_stop, set_off
 from stand_in import MAP_TO_ODOM, START, from_start, rig
 from xnavdp.geometry import arc_lengths
 from xnavdp.planning.plan import Plan
-from xnavdp.policy.weights import load_network, save_network
 from xnavdp.robots.description import load_robot
 from xnavdp.ros.messages import plan_message
 from xnavdp.ros.readers import read_plan
+from xnavdp.training.network import load_network, save_network
 
 
 @pytest.mark.parametrize(

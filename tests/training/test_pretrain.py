@@ -7,10 +7,10 @@ from xnavdp.errors import Refusal
 from xnavdp.geometry import Pose, arc_lengths
 from xnavdp.perception.grid import Grid
 from xnavdp.policy.observation import polar_view
-from xnavdp.policy.weights import load_network
 from xnavdp.training import pretrain as pretraining
 from xnavdp.training.bodies import random_robot
 from xnavdp.training.imitation import imitation_loss, mirror
+from xnavdp.training.network import load_network
 from xnavdp.training.oracle import Oracle
 from xnavdp.training.pretrain import Recipe, pretrain
 

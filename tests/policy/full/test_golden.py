@@ -10,7 +10,7 @@ from golden import GOAL, GOLDEN, NOISE, PREVIOUS, history_of, matches, seen_from
 from xnavdp.bench.plain_full import PlainNetwork
 from xnavdp.geometry import Pose
 from xnavdp.perception.pictures import Picture
-from xnavdp.policy.diffusion import alpha_bars, sampling_steps
+from xnavdp.policy.diffusion import by_autograd
 from xnavdp.policy.full import shaping
 from xnavdp.policy.full.checkpoint import read_checkpoint
 from xnavdp.policy.full.goals import Goal
@@ -18,6 +18,7 @@ from xnavdp.policy.full.guidance import guidance_from, remainder
 from xnavdp.policy.full.network import Mode
 from xnavdp.policy.full.policy import FullPolicy
 from xnavdp.policy.rtc import prefix_weights
+from xnavdp.policy.sampler import alpha_bars, sampling_steps
 from xnavdp.robots.description import load_robot
 
 X, PATHS = (torch.from_numpy(GOLDEN[name])[None] for name in ("x", "paths"))
@@ -87,7 +88,9 @@ def test_the_stacks(exact, context):
 def test_a_planning_step(exact, history, context, name):
     previous = PREVIOUS if name == "rtc" else None
     guidance = guidance_from(previous, 8) if name == "rtc" else None
-    steps = sampling_steps(exact.network.denoiser(context, True), NOISE[:, None], guidance)
+    steps = sampling_steps(
+        by_autograd(exact.network.denoiser(context, True)), NOISE[:, None], guidance
+    )
     matches(f"{name}_steps", [step[0] for step in steps], 5e-4)
     paths, values = exact.draw(history, GOAL, load_robot("go2"), previous, NOISE)
     matches(f"{name}_trajectories", paths, 5e-4)

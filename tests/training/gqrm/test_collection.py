@@ -13,10 +13,10 @@ from xnavdp.geometry import Pose, Velocity
 from xnavdp.perception.grid import HIDDEN, Grid
 from xnavdp.planning.plan import Plan
 from xnavdp.planning.situation import Situation
-from xnavdp.policy.observation import batch_of
 from xnavdp.settings import RobotSettings, TrackerSettings
 from xnavdp.sim.generator import Split
 from xnavdp.training.gqrm import follower
+from xnavdp.training.gqrm.agent import batch_of
 from xnavdp.training.gqrm.courses import EPISODES_PER_SCENE, Courses
 from xnavdp.training.gqrm.loading import load_agent
 from xnavdp.training.gqrm.recipe import Collection, Recipe

@@ -76,7 +76,7 @@ def test_navdp_gains_the_parts_of_x_navdp(navdp_file, folder, dingo):
     recipe = Options(policy=str(navdp_file)).recipe()
     agent = load_agent(recipe.policy, recipe, torch.device("cpu"))
     agent.save(folder / "start", {})
-    kind, tensors, _ = read_checkpoint(folder / "start")
+    kind, tensors, *_ = read_checkpoint(folder / "start")
     assert (kind, tensors.keys()) == ("x-navdp", listing("x-navdp").keys())
     for suffix in ("_ft", "_q"):
         name = "decoder{}.layers.7.linear1.weight"

@@ -5,7 +5,6 @@ import torch
 from torch import nn
 
 from xnavdp.policy.diffusion import sample
-from xnavdp.policy.layers import mlp
 from xnavdp.training.gqrm.agent import Agent
 from xnavdp.training.gqrm.learner import Learner, NotFinite, reweight
 from xnavdp.training.gqrm.ranks import Ranks
@@ -22,7 +21,9 @@ class Forks(Agent):
 
     def __init__(self):
         super().__init__()
-        self.actors = nn.ModuleList(mlp(5, 32, 4) for _ in (GOOD, BAD))
+        self.actors = nn.ModuleList(
+            nn.Sequential(nn.Linear(5, 32), nn.SiLU(), nn.Linear(32, 4)) for _ in (GOOD, BAD)
+        )
         self.table, self.target = (nn.Parameter(torch.zeros(2, 2)) for _ in range(2))
 
     def denoiser(self, seen, agnostic=False, tuned=True):

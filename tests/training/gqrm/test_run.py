@@ -13,13 +13,13 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from small_run import rounds_in, settings_file
 from xnavdp.errors import Refusal
 from xnavdp.policy.locations import locate_policy
-from xnavdp.policy.weights import load_network
 from xnavdp.sim.builtin import BuiltinSimulator
 from xnavdp.training import folders
 from xnavdp.training.gqrm import rewards, run
 from xnavdp.training.gqrm.compact_agent import CompactAgent
 from xnavdp.training.gqrm.recipe import Options
 from xnavdp.training.gqrm.validation import SCORE
+from xnavdp.training.network import load_network
 
 
 def train(out, **options):

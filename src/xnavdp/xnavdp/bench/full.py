@@ -20,9 +20,9 @@ from xnavdp.policy.full.goals import Goal
 from xnavdp.policy.full.loading import modes, probe_history, probe_paths, waypoint_error
 from xnavdp.policy.full.policy import FullPolicy
 from xnavdp.policy.full.synthetic import synthetic_checkpoint
-from xnavdp.policy.observation import batch_of
 from xnavdp.policy.precision import best_device
 from xnavdp.robots.description import load_robot
+from xnavdp.training.gqrm.agent import batch_of
 from xnavdp.training.gqrm.full_agent import FullAgent
 from xnavdp.training.gqrm.learner import Learner
 from xnavdp.training.gqrm.ranks import Ranks

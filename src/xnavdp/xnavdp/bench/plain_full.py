@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from xnavdp.geometry import Array
 from xnavdp.perception.pictures import History
-from xnavdp.policy.diffusion import Denoiser, Guidance, add_noise, sample
+from xnavdp.policy.diffusion import Denoiser, add_noise, sample
 from xnavdp.policy.full import shaping
 from xnavdp.policy.full.blocks import HEADS, WIDTH
 from xnavdp.policy.full.checkpoint import Checkpoint
@@ -17,6 +17,7 @@ from xnavdp.policy.full.network import SCALE, SHAPE, SIGNALS, TUNED_STEPS
 from xnavdp.policy.full.stacks import LAYERS, STEPS, time_tokens
 from xnavdp.policy.full.vit import library_vit
 from xnavdp.policy.full.weights import CPU, Weights
+from xnavdp.policy.sampler import Guidance
 from xnavdp.training.gqrm.learner import reweight
 from xnavdp.training.gqrm.perturbation import perturb
 from xnavdp.training.gqrm.recipe import Learning, Perturbation

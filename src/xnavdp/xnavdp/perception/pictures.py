@@ -32,7 +32,7 @@ History = tuple[Picture, ...]  # oldest first
 
 def letterboxed(image: Array) -> Array:
     """[height, width, channels] shrunk and padded to a square, as the authors do with OpenCV."""
-    # Scoring a bag names this module's types, and should not wait seconds for torch.
+    # Only the authors' network takes pictures; the rest of the stack needs no torch.
     import torch
     from torch.nn import functional
 

@@ -61,7 +61,8 @@ class Planner:
         """Compile or load the kernels now, not while the robot moves."""
         ahead = np.linspace((0.0, 0.0), (1.0, 0.0), 25)
         blank = np.zeros((1, 1, 3), np.uint8), np.zeros((1, 1))
-        history = tuple(Picture.of(stamp, Pose(), *blank) for stamp in (0.0, 1.0))
+        stamps = (0.0, 1.0) if self._policy.sees_pictures else ()
+        history = tuple(Picture.of(stamp, Pose(), *blank) for stamp in stamps)
         situation = Situation(self._robot, Grid.open_floor(), Pose(), STILL, ahead[-1], history)
         return (
             self._request_for(situation, Plan(0.0, ahead))

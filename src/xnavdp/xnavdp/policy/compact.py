@@ -1,17 +1,18 @@
 """The `compact` network: a polar encoder, run once per plan, a small denoiser, and twin Q."""
 
-import torch
+import numpy as np
 from pydantic import Field
-from torch import Tensor, nn
 
 from xnavdp.files import Model
-from xnavdp.policy import layers
-from xnavdp.policy.critic import TwinQ
+from xnavdp.policy import critic, layers
+from xnavdp.policy.arrays import Numbers, constant, flattened, joined, library_of, thirds
+from xnavdp.policy.layers import Layers, Layout
 from xnavdp.policy.observation import BODY_FEATURES, FEATURES, Observations
 from xnavdp.policy.paths import SCALE, WAYPOINTS
 
-_EMBODIMENT = 32
-_LEVEL_FREQUENCIES = 8
+_EMBODIMENT, _SQUEEZED = 32, 24
+_VIEW_DILATIONS, _GOAL_DILATIONS = (1, 1, 2), (1, 3, 7)
+_LEVEL_FREQUENCIES = np.arange(1, 9)
 
 
 class CompactConfig(Model):
@@ -24,67 +25,65 @@ class CompactConfig(Model):
     embodied: bool = True  # false hides the body from both, to measure what knowing it is worth
 
 
-def level_features(signal: Tensor) -> Tensor:
-    phases = signal[..., None] * torch.arange(1, _LEVEL_FREQUENCIES + 1, device=signal.device)
-    return torch.cat([phases.sin(), phases.cos()], -1)
+def layout(config: CompactConfig) -> Layout:
+    channels, width = config.channels, config.width
+    return {
+        **layers.mlp_layout("embodiment", BODY_FEATURES, 64, _EMBODIMENT),
+        "embodiment_ring": (_EMBODIMENT, channels),
+        **layers.mlp_layout("embodiment_shift", _EMBODIMENT, 64, width),
+        "embodiment_film": (_EMBODIMENT, 2 * width),
+        "view_input": (2 * FEATURES, channels),
+        **layers.around_layout("view_blocks", _VIEW_DILATIONS, channels),
+        "goal_input": (layers.GOAL_FEATURES, channels),
+        **layers.around_layout("goal_blocks", _GOAL_DILATIONS, channels),
+        "squeeze": (channels, _SQUEEZED),
+        "summary": (layers.SECTORS * _SQUEEZED + 3, width),
+        "path_input": (2 * WAYPOINTS + 2 * len(_LEVEL_FREQUENCIES), width),
+        **layers.residuals_layout("blocks", config.blocks, width),
+        "norm": (width,),
+        "path_output": (width, 2 * WAYPOINTS),
+        **(critic.layout(config.critic_width) if config.critic_width else {}),
+    }
 
 
-class CompactNetwork(nn.Module):
-    def __init__(self, config: CompactConfig) -> None:
-        super().__init__()
-        self.config = config
-        channels, width = config.channels, config.width
-        self.embodiment = layers.mlp(BODY_FEATURES, 64, _EMBODIMENT)
-        self.embodiment_ring = nn.Linear(_EMBODIMENT, channels)
-        self.embodiment_shift = layers.mlp(_EMBODIMENT, 64, width)
-        self.embodiment_film = nn.Linear(_EMBODIMENT, 2 * width)
-        nn.init.zeros_(self.embodiment_film.weight)
-        nn.init.zeros_(self.embodiment_film.bias)
+def level_features(signal: Numbers) -> Numbers:
+    xp, phases = library_of(signal), signal[..., None] * constant(_LEVEL_FREQUENCIES, signal)
+    return joined(xp.sin(phases), xp.cos(phases))
 
-        self.view_input = nn.Linear(2 * FEATURES, channels)
-        self.view_blocks = nn.Sequential(*(layers.RingBlock(channels, step) for step in (1, 1, 2)))
-        self.goal_input = nn.Linear(layers.GOAL_FEATURES, channels)
-        self.goal_blocks = nn.Sequential(*(layers.RingBlock(channels, step) for step in (1, 3, 7)))
-        self.squeeze = nn.Linear(channels, 24)
-        self.summary = nn.Linear(layers.SECTORS * 24 + 3, width)
 
-        self.path_input = nn.Linear(2 * WAYPOINTS + 2 * _LEVEL_FREQUENCIES, width)
-        self.blocks = layers.residual_blocks(width, config.blocks)
-        self.norm = nn.LayerNorm(width)
-        self.path_output = nn.Linear(width, 2 * WAYPOINTS)
-        if config.critic_width:
-            self.critic = TwinQ(config.critic_width)
+class Compact(Layers):
+    config: CompactConfig
 
-    def encode(self, views: Tensor, bodies: Tensor, goals: Tensor) -> Tensor:
+    def encode(self, views: Numbers, bodies: Numbers, goals: Numbers) -> Numbers:
         """The context [states, goals, 3 * width] for `denoise`.
 
         Takes uint8 `views` [states, BEARINGS, FEATURES], `bodies` [states, BODY_FEATURES] and
         `goals` [states, goals, 2], where NaN selects the goal-agnostic branch.
         """
-        embodiment = self.embodiment(bodies * self.config.embodied)
-        ring = self.view_input(layers.in_sectors(views))
-        ring = self.view_blocks((ring + self.embodiment_ring(embodiment)[:, None]).relu())
+        embodiment = self.mlp("embodiment", bodies * self.config.embodied)[:, None]
+        ring = self.linear("view_input", layers.in_sectors(views))
+        ring = self.relu(ring + self.linear("embodiment_ring", embodiment))
+        ring = self.around("view_blocks", _VIEW_DILATIONS, ring)
         per_sector, overall = layers.goal_features(goals)
-        ring = self.goal_blocks(ring[:, None] + self.goal_input(per_sector))
-        features = self.squeeze(ring).flatten(-2)
-        summary = self.summary(torch.cat([features, overall.to(features.dtype)], -1))
-        shifted = summary + self.embodiment_shift(embodiment)[:, None]
-        film = self.embodiment_film(embodiment)[:, None].expand(-1, goals.shape[1], -1)
-        return torch.cat([shifted, film], -1)
+        ring = ring[:, None] + self.linear("goal_input", per_sector)
+        ring = self.linear("squeeze", self.around("goal_blocks", _GOAL_DILATIONS, ring))
+        summary = self.linear("summary", joined(flattened(ring, -2), overall))
+        shifted = summary + self.mlp("embodiment_shift", embodiment)
+        film = self.linear("embodiment_film", embodiment)
+        return joined(shifted, library_of(film).tile(film, (1, goals.shape[1], 1)))
 
-    def denoise(self, context: Tensor, noisy: Tensor, signal: Tensor) -> Tensor:
+    def denoise(self, context: Numbers, noisy: Numbers, signal: Numbers) -> Numbers:
         """The clean increments behind `noisy` [..., WAYPOINTS, 2], whose signal is sqrt(alpha-bar).
 
         It predicts them directly: with so few steps, predicting the noise is far less exact.
         """
-        shifted, scale, offset = context.chunk(3, -1)
-        level = level_features(signal).expand(*noisy.shape[:-2], -1)
-        hidden = self.path_input(torch.cat([noisy.flatten(-2), level], -1)) + shifted
-        for block in self.blocks:
-            hidden = hidden + block(hidden)
-        hidden = self.norm(hidden) * (1 + scale) + offset
-        return self.path_output(hidden).unflatten(-1, (WAYPOINTS, 2)).float()
+        xp, (shifted, scale, offset) = library_of(noisy), thirds(context)
+        level = level_features(xp.broadcast_to(signal, noisy.shape[:-2]))
+        hidden = self.linear("path_input", joined(flattened(noisy, -2), level)) + shifted
+        hidden = self.residuals("blocks", self.config.blocks, hidden)
+        hidden = self.normed("norm", hidden) * (1 + scale) + offset
+        return self.linear("path_output", hidden).reshape(*hidden.shape[:-1], WAYPOINTS, 2)
 
-    def values(self, seen: Observations, increments: Tensor) -> Tensor:
+    def values(self, seen: Observations, increments: Numbers) -> Numbers:
         """Twin Q [2, states, candidates] of `increments` [states, candidates, WAYPOINTS, 2]."""
-        return self.critic(seen, seen["body"] * self.config.embodied, increments / SCALE)
+        return critic.twin_q(self, seen, seen["body"] * self.config.embodied, increments / SCALE)

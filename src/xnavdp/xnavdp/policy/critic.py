@@ -2,11 +2,18 @@
 
 import math
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
-
 from xnavdp.policy import layers
+from xnavdp.policy.arrays import (
+    Numbers,
+    constant,
+    flattened,
+    joined,
+    lengths,
+    library_of,
+    nearest_whole,
+    thirds,
+)
+from xnavdp.policy.layers import Layers, Layout
 from xnavdp.policy.observation import (
     BODY_FEATURES,
     FEATURES,
@@ -18,72 +25,71 @@ from xnavdp.policy.observation import (
 )
 from xnavdp.policy.paths import MAX_LENGTH
 
-_CHANNELS = 32
+_CHANNELS, _SQUEEZED, _DILATIONS, _BLOCKS = 32, 4, (1, 3), 2
 _STATIONS = [0, 1, 2, 3, 5, 7, 9, 11, 14, 17, 20, 23]  # densest where the path gets driven
 _STATION_FEATURES = GROUND_LAYERS + 9
 _OUTLOOKS = [7, 23]
 
 
-class TwinQ(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.embodiment = layers.mlp(BODY_FEATURES, 64, 3 * width)
-        self.view_input = nn.Linear(2 * FEATURES + layers.GOAL_FEATURES, _CHANNELS)
-        self.view_blocks = nn.Sequential(*(layers.RingBlock(_CHANNELS, step) for step in (1, 3)))
-        self.squeeze = nn.Linear(_CHANNELS, 4)
-        self.summary = nn.Linear(layers.SECTORS * 4 + 3 + STATUS_FEATURES, width)
-        self.path_input = nn.Linear(
-            len(_STATIONS) * _STATION_FEATURES + len(_OUTLOOKS) * _CHANNELS, width
-        )
-        self.blocks = layers.residual_blocks(width, 2)
-        self.norm = nn.LayerNorm(width)
-        self.twins = nn.ModuleList(layers.mlp(width, 64, 1) for _ in range(2))
-
-    def forward(self, seen: Observations, bodies: Tensor, steps: Tensor) -> Tensor:
-        """[2, states, candidates], for `steps` [states, candidates, WAYPOINTS, 2] in metres."""
-        per_sector, overall = layers.goal_features(seen["goal"])
-        ring = self.view_input(torch.cat([layers.in_sectors(seen["view"]), per_sector], -1))
-        ring = self.view_blocks(ring.relu())
-        state = self.summary(
-            torch.cat([self.squeeze(ring).flatten(1), overall, seen["status"]], -1)
-        )
-        shift, scale, offset = self.embodiment(bodies)[:, None].chunk(3, -1)
-
-        points = steps.cumsum(-2)
-        along = _along_the_path(seen, bodies, points[:, :, _STATIONS], steps[:, :, _STATIONS])
-        beyond = _towards(ring, points[:, :, _OUTLOOKS])
-        hidden = self.path_input(torch.cat([along, beyond], -1)) + state[:, None] + shift
-        for block in self.blocks:
-            hidden = hidden + block(hidden)
-        hidden = self.norm(hidden) * (1 + scale) + offset
-        # Rival paths differ by less than bfloat16 can tell.
-        with torch.autocast(hidden.device.type, enabled=False):
-            return torch.stack([twin(hidden.float())[..., 0] for twin in self.twins])
+def layout(width: int) -> Layout:
+    path_features = len(_STATIONS) * _STATION_FEATURES + len(_OUTLOOKS) * _CHANNELS
+    return {
+        **layers.mlp_layout("critic.embodiment", BODY_FEATURES, 64, 3 * width),
+        "critic.view_input": (2 * FEATURES + layers.GOAL_FEATURES, _CHANNELS),
+        **layers.around_layout("critic.view_blocks", _DILATIONS, _CHANNELS),
+        "critic.squeeze": (_CHANNELS, _SQUEEZED),
+        "critic.summary": (layers.SECTORS * _SQUEEZED + 3 + STATUS_FEATURES, width),
+        "critic.path_input": (path_features, width),
+        **layers.residuals_layout("critic.blocks", _BLOCKS, width),
+        "critic.norm": (width,),
+        **layers.mlp_layout("critic.twins.0", width, 64, 1),
+        **layers.mlp_layout("critic.twins.1", width, 64, 1),
+    }
 
 
-def _along_the_path(seen: Observations, bodies: Tensor, points: Tensor, steps: Tensor) -> Tensor:
+def twin_q(net: Layers, seen: Observations, bodies: Numbers, steps: Numbers) -> Numbers:
+    """[2, states, candidates], for `steps` [states, candidates, WAYPOINTS, 2] in metres."""
+    per_sector, overall = layers.goal_features(seen["goal"])
+    ring = net.linear("critic.view_input", joined(layers.in_sectors(seen["view"]), per_sector))
+    ring = net.around("critic.view_blocks", _DILATIONS, net.relu(ring))
+    squeezed = flattened(net.linear("critic.squeeze", ring), 1)
+    state = net.linear("critic.summary", joined(squeezed, overall, seen["status"]))
+    shift, scale, offset = thirds(net.mlp("critic.embodiment", bodies)[:, None])
+
+    points = steps.cumsum(-2)
+    along = _along_the_path(net, seen, bodies, points[:, :, _STATIONS], steps[:, :, _STATIONS])
+    beyond = _towards(ring, points[:, :, _OUTLOOKS])
+    hidden = net.linear("critic.path_input", joined(along, beyond)) + state[:, None] + shift
+    hidden = net.residuals("critic.blocks", _BLOCKS, hidden)
+    hidden = net.normed("critic.norm", hidden) * (1 + scale) + offset
+    # Rival paths differ by less than bfloat16 can tell.
+    twins = [net.precise_mlp(f"critic.twins.{twin}", hidden)[..., 0] for twin in range(2)]
+    return library_of(steps).stack(twins)
+
+
+def _along_the_path(
+    net: Layers, seen: Observations, bodies: Numbers, points: Numbers, steps: Numbers
+) -> Numbers:
     """What lies under each station. Read off directly, it need not be learnt from the view."""
-    ground = functional.grid_sample(
-        seen["ground"].float(), points / MAX_LENGTH, padding_mode="border", align_corners=True
-    ).permute(0, 2, 3, 1)
-    size = bodies[:, :2] * bodies.new_tensor(SIZE_SPREAD[:2]) + bodies.new_tensor(SIZE_CENTRE[:2])
-    radii = torch.stack([size[:, 1], size.norm(dim=-1)], -1)[:, None, None] / 2
-    room = (8 * (ground[..., :1] / 255 - radii)).tanh()  # to pass, and to turn
-    to_goal = (points - seen["goal"][:, None, None]).norm(dim=-1, keepdim=True)
-    features = [
+    xp, ground = library_of(points), net.interpolated(seen["ground"], points / MAX_LENGTH)
+    size = bodies[:, :2] * constant(SIZE_SPREAD[:2], bodies) + constant(SIZE_CENTRE[:2], bodies)
+    radii = joined(size[:, 1:], lengths(size))[:, None, None] / 2
+    room = xp.tanh(8 * (ground[..., :1] / 255 - radii))  # to pass, and to turn
+    features = joined(
         ground / 64 - 2,
         room * 2,
-        room[..., :1].cummin(2).values * 2,
+        net.least_so_far(room[..., :1], 2) * 2,
         points,
-        functional.normalize(steps, dim=-1),
-        steps.norm(dim=-1, keepdim=True) * 8,
-        4 * torch.exp(-2 * to_goal),
-    ]
-    return torch.cat(features, -1).flatten(2)
+        steps / lengths(steps).clip(min=1e-12),
+        lengths(steps) * 8,
+        4 * xp.exp(-2 * lengths(points - seen["goal"][:, None, None])),
+    )
+    return flattened(features, 2)
 
 
-def _towards(ring: Tensor, points: Tensor) -> Tensor:
+def _towards(ring: Numbers, points: Numbers) -> Numbers:
     """The features of the sectors in which `points` [states, candidates, n, 2] lie."""
-    turns = torch.atan2(points[..., 1], points[..., 0]).nan_to_num() / math.tau
-    sectors = (turns * layers.SECTORS - 0.25).round().long() % layers.SECTORS
-    return ring[torch.arange(len(ring), device=ring.device)[:, None, None], sectors].flatten(2)
+    xp = library_of(points)
+    turns = xp.nan_to_num(xp.arctan2(points[..., 1], points[..., 0])) / math.tau
+    sectors = nearest_whole(turns * layers.SECTORS - 0.25) % layers.SECTORS
+    return flattened(ring[xp.arange(len(ring))[:, None, None], sectors], 2)

@@ -1,90 +1,105 @@
-"""`CompactNetwork.denoise` and its gradient in NumPy, for planning.
+"""The compact network in NumPy, for planning.
 
-At this size torch spends twice as long on dispatch and on its tape as on arithmetic. A test holds
-the two together.
+At this size torch spends twice as long on dispatch and on its tape as on arithmetic, and importing
+it takes half a gigabyte. So the denoiser's gradient is written out; a test holds it to autograd's.
 """
 
-from collections.abc import Callable
-from functools import lru_cache
-from typing import Any
+from functools import cache, partial
 
 import numpy as np
-import torch
 from numba import njit
-from torch import Tensor, nn
+from scipy import ndimage
 
 from xnavdp.geometry import Array
-from xnavdp.policy.compact import CompactNetwork, level_features
-from xnavdp.policy.diffusion import Denoiser
-
-Backward = Callable[[Array], Array]
-
-
-class _Product:
-    """A linear layer, with the scale and shift of the norm before it folded in."""
-
-    def __init__(self, layer: nn.Linear, norm: nn.LayerNorm | None = None) -> None:
-        weight, bias = layer.weight, layer.bias
-        if norm:
-            weight, bias = weight * norm.weight, layer(norm.bias)
-        self.weight, self._bias = weight.detach().numpy(), bias.detach().numpy()
-
-    def __call__(self, inputs: Array) -> Array:
-        return inputs @ self.weight.T + self._bias
+from xnavdp.policy.arrays import flattened, thirds
+from xnavdp.policy.compact import Compact, CompactConfig, layout, level_features
+from xnavdp.policy.sampler import CarryBack, Estimator
 
 
-class LeanDenoiser:
-    def __init__(self, network: CompactNetwork) -> None:
-        self._first, self._last = _Product(network.path_input), _Product(network.path_output)
-        parts: Any = network.blocks
-        self._blocks = [(_Product(mlp[0], norm), _Product(mlp[2])) for norm, mlp in parts]
-        self._norm = network.norm
+class LeanNetwork(Compact):
+    def __init__(self, config: CompactConfig, tensors: dict[str, Array]) -> None:
+        self.config = config
+        self._layers = {
+            name: (tensors[f"{name}.weight"], tensors[f"{name}.bias"]) for name in layout(config)
+        }
+        self._blocks = [
+            (self._with_norm(f"blocks.{block}.1.0", f"blocks.{block}.0"), f"blocks.{block}.1.2")
+            for block in range(config.blocks)
+        ]
 
-    def given(self, context: Tensor) -> Denoiser:
-        """For increments [candidates, WAYPOINTS, 2], with a row of `context` each."""
-        shifted, scale, offset = context.chunk(3, -1)
-        gain, shift = self._norm.weight * (1 + scale), self._norm.bias * (1 + scale) + offset
-        terms = [term.detach().contiguous().numpy() for term in (shifted, gain, shift)]
-        return lambda noisy, signal: _AsOneStep.apply(noisy, self._run, signal, *terms)
+    def linear(self, name: str, inputs: Array) -> Array:
+        weight, bias = self._layers[name]
+        rows = inputs.reshape(-1, inputs.shape[-1]) @ weight.T
+        rows += bias
+        return rows.reshape(*inputs.shape[:-1], -1)
 
-    def _run(
-        self, noisy: Array, signal: Tensor, shifted: Array, gain: Array, shift: Array
-    ) -> tuple[Array, Backward]:
-        level = _levels(signal.item(), len(noisy))
-        hidden, tape = self._first(np.hstack([noisy, level])) + shifted, []
+    def normed(self, name: str, inputs: Array) -> Array:
+        weight, bias = self._layers[name]
+        rows, _ = _standardised(inputs.reshape(-1, len(weight)))
+        return (rows * weight + bias).reshape(inputs.shape)
+
+    def relu(self, inputs: Array) -> Array:
+        return np.maximum(inputs, 0)
+
+    def silu(self, inputs: Array) -> Array:
+        return inputs * _sigmoid(inputs)
+
+    def least_so_far(self, inputs: Array, axis: int) -> Array:
+        return np.minimum.accumulate(inputs, axis)
+
+    def interpolated(self, images: Array, points: Array) -> Array:
+        cells = np.moveaxis(points[..., ::-1] + 1, -1, 1) * (images.shape[-1] - 1) / 2
+        read = partial(ndimage.map_coordinates, output=np.float32, order=1, mode="nearest")
+        found = [
+            [read(layer, at) for layer in image] for image, at in zip(images, cells, strict=True)
+        ]
+        return np.moveaxis(np.array(found), 1, -1)
+
+    def estimator(self, context: Array) -> Estimator:
+        """`denoise`, for increments [candidates, WAYPOINTS, 2] with a row of `context` each."""
+        (shifted, scale, offset), (weight, bias) = thirds(context), self._layers["norm"]
+        return partial(self._estimate, shifted, weight * (1 + scale), bias * (1 + scale) + offset)
+
+    def _estimate(
+        self, shifted: Array, gain: Array, shift: Array, noisy: Array, signal: float, _: bool
+    ) -> tuple[Array, CarryBack]:
+        inputs = np.hstack([flattened(noisy, 1), _levels(signal, len(noisy))])
+        hidden, tape = self.linear("path_input", inputs) + shifted, []
         for inner, outer in self._blocks:
             normed, spread = _standardised(hidden)
-            raw = inner(normed)
-            gate = 0.5 + 0.5 * np.tanh(0.5 * raw)
-            hidden += outer(raw * gate)
+            raw = self.linear(inner, normed)
+            gate = _sigmoid(raw)
+            hidden += self.linear(outer, raw * gate)
             tape.append((inner, outer, normed, spread, raw, gate))
         ending = _standardised(hidden)
 
-        def backward(pull: Array) -> Array:
-            pull = _through_standardising(pull @ self._last.weight * gain, *ending)
+        def carry_back(pull: Array) -> Array:
+            pull = self._back("path_output", flattened(pull, 1)) * gain
+            pull = _through_standardising(pull, *ending)
             for inner, outer, normed, spread, raw, gate in reversed(tape):
-                at_raw = pull @ outer.weight * gate * (1 + raw * (1 - gate))
-                pull += _through_standardising(at_raw @ inner.weight, normed, spread)
-            return pull @ self._first.weight[:, : noisy.shape[1]]
+                at_raw = self._back(outer, pull) * gate * (1 + raw * (1 - gate))
+                pull += _through_standardising(self._back(inner, at_raw), normed, spread)
+            return self._back("path_input", pull)[:, : noisy[0].size].reshape(noisy.shape)
 
-        return self._last(ending[0] * gain + shift), backward
+        return self.linear("path_output", ending[0] * gain + shift).reshape(noisy.shape), carry_back
+
+    def _back(self, name: str, pull: Array) -> Array:
+        return pull @ self._layers[name][0]
+
+    def _with_norm(self, name: str, norm: str) -> str:
+        """Adds a copy of a linear layer, with the norm's scale and shift folded in."""
+        scale, shift = self._layers[norm]
+        self._layers[f"{norm}+{name}"] = self._layers[name][0] * scale, self.linear(name, shift)
+        return f"{norm}+{name}"
 
 
-@lru_cache(maxsize=256)
+def _sigmoid(inputs: Array) -> Array:
+    return 0.5 + 0.5 * np.tanh(0.5 * inputs)
+
+
+@cache
 def _levels(signal: float, rows: int) -> Array:
-    return np.tile(level_features(torch.tensor(signal)).numpy(), (rows, 1))
-
-
-class _AsOneStep(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, noisy: Tensor, run: Any, *terms: Any) -> Tensor:
-        clean, context.carry_back = run(noisy.detach().numpy().reshape(len(noisy), -1), *terms)
-        return torch.from_numpy(clean.reshape(noisy.shape))
-
-    @staticmethod
-    def backward(context: Any, pull: Tensor) -> tuple[Tensor | None, ...]:
-        carried = context.carry_back(pull.numpy().reshape(len(pull), -1)).reshape(pull.shape)
-        return torch.from_numpy(carried), *[None] * (len(context.needs_input_grad) - 1)
+    return level_features(np.full(rows, signal, np.float32))
 
 
 @njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")

@@ -1,11 +1,10 @@
 """Any policy, by its name."""
 
-import torch
-
 from xnavdp.policy.compact_policy import CompactPolicy
 from xnavdp.policy.interface import Policy
+from xnavdp.policy.lean import LeanNetwork
 from xnavdp.policy.locations import is_full, locate_policy
-from xnavdp.policy.weights import load_network
+from xnavdp.policy.weights import read_compact
 from xnavdp.settings import FullSettings
 
 _DEFAULTS = FullSettings()
@@ -20,11 +19,11 @@ def load_policy(
     """All but the name concern the full network alone. No `threads` leaves their number be."""
     path = locate_policy(policy)
     if is_full(path):
-        # Importing its ViT takes seconds.
+        # Importing torch and the ViT takes seconds.
+        import torch
+
         from xnavdp.policy.full.loading import load_full
 
         torch.set_num_threads(threads or torch.get_num_threads())
         return load_full(path, settings, picture_goals)
-    # The products are too small to gain from threads, which would only starve the other nodes.
-    torch.set_num_threads(1)
-    return CompactPolicy(load_network(str(path)))
+    return CompactPolicy(LeanNetwork(*read_compact(str(path))))

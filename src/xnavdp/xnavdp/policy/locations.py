@@ -1,4 +1,4 @@
-"""Where policies are kept. Apart from the loaders, so that checking a name needs no torch."""
+"""Where policies are kept."""
 
 import json
 import re

@@ -5,10 +5,8 @@ decide, and coarse far away, where only the layout matters.
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
-import torch
 from numba import njit
 from scipy import ndimage
 
@@ -16,10 +14,11 @@ from xnavdp.geometry import Array, Pose
 from xnavdp.perception.grid import CELL, FREE, HIDDEN, Grid
 from xnavdp.planning.costmap import STEP, within_horizon
 from xnavdp.planning.situation import Situation
+from xnavdp.policy.arrays import Numbers
 from xnavdp.policy.paths import MAX_LENGTH
 from xnavdp.robots.description import Robot
 
-Observations = dict[str, torch.Tensor]  # each [states, ...]
+Observations = dict[str, Numbers]  # each [states, ...]
 
 OBSERVATION_VERSION = 1
 
@@ -36,10 +35,6 @@ _RUN = 6.0
 _RUN_MARGINS = (0.05, 0.2)
 _REACH = round(MAX_LENGTH / STEP)
 _GROUND_POINTS = np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1].T * STEP  # [y, x, 2]
-
-
-def batch_of(states: Sequence[dict[str, Array]]) -> Observations:
-    return {key: torch.from_numpy(np.stack([state[key] for state in states])) for key in states[0]}
 
 
 def for_actor(situation: Situation) -> dict[str, Array]:

@@ -3,11 +3,10 @@
 import math
 
 import numpy as np
-import torch
 
 from xnavdp.geometry import Array, arc_lengths, distance_along, points_along
-from xnavdp.policy.diffusion import Guidance
 from xnavdp.policy.paths import WAYPOINTS, start_of, to_increments
+from xnavdp.policy.sampler import Guidance
 
 STRONG, WEAK = 0.5, 0.05
 ROUTE_PULL = 1.0
@@ -24,10 +23,10 @@ def prefix_weights(length: int) -> Array:
     return ramp * np.expm1(ramp) / (math.e - 1) * (length > 0)
 
 
-def candidate_weights(length: int, candidates: int, weak_share: float) -> torch.Tensor:
+def candidate_weights(length: int, candidates: int, weak_share: float) -> Array:
     """[candidates, waypoints, 1]; the last candidates are the weakly guided ones."""
     strengths = np.where(np.arange(candidates) < candidates * (1 - weak_share), STRONG, WEAK)
-    return torch.from_numpy(strengths[:, None, None] * prefix_weights(length)[:, None]).float()
+    return (strengths[:, None, None] * prefix_weights(length)[:, None]).astype(np.float32)
 
 
 def guidance_from(previous: Array, candidates: int) -> Guidance | None:
@@ -40,18 +39,15 @@ def guidance_from(previous: Array, candidates: int) -> Guidance | None:
     target = np.zeros((WAYPOINTS, 2), np.float32)
     target[:length] = to_increments(points_along(previous, np.linspace(done, total, length + 1)))
     weights = candidate_weights(length, candidates, WEAK_SHARE)
-    return Guidance(torch.from_numpy(target), weights, GUIDED_SHARE)
+    return Guidance(target, weights, GUIDED_SHARE)
 
 
 def along_route(guidance: Guidance | None, route: Array, chosen: Array) -> Guidance:
     """As `guidance`, but the `chosen` candidates are pulled towards the route's start instead."""
-    targets, weights = (
-        torch.zeros(len(chosen), WAYPOINTS, 2),
-        torch.zeros(len(chosen), WAYPOINTS, 1),
-    )
+    targets, weights = (np.zeros((len(chosen), WAYPOINTS, size), np.float32) for size in (2, 1))
     if guidance:
         targets[:], weights[:] = guidance.target, guidance.weights
-    targets[chosen] = torch.from_numpy(to_increments(start_of(route))).float()
+    targets[chosen] = to_increments(start_of(route))
     weights[chosen] = ROUTE_PULL
     return Guidance(targets, weights, GUIDED_SHARE)
 

@@ -1,34 +1,51 @@
 """Our policy files: safetensors, with a versioned header in their metadata."""
 
+import ctypes
 import json
+import math
+import mmap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import psutil
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
-from torch import Tensor
+from safetensors.numpy import save
 
 from xnavdp.errors import Refusal
 from xnavdp.files import Model, write_atomically
+from xnavdp.geometry import Array
+from xnavdp.policy.arrays import Numbers
 
 
-def write(path: Path, tensors: dict[str, Tensor], header: Model) -> None:
+def write(path: Path, tensors: dict[str, Array], header: Model) -> None:
     write_atomically(path, save(tensors, {"xnavdp": header.model_dump_json()}))
 
 
 def read(
-    path: Path, versions: Mapping[str, Sequence[int]]
-) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    path: Path, versions: Mapping[str, Sequence[int]], library: str
+) -> tuple[dict[str, Numbers], dict[str, Any]]:
     """The tensors and the header's fields. `versions` lists what this release can read."""
     try:
-        with safe_open(path, "pt") as stored:
+        with safe_open(path, library) as stored:
             fields = _header(path, stored.metadata() or {}, versions)
             return {name: stored.get_tensor(name) for name in stored.keys()}, fields  # noqa: SIM118
     except (SafetensorError, OSError) as error:
         raise Refusal(
             f"{path}: not a whole safetensors file, nor a PyTorch checkpoint: {error}"
         ) from error
+    except TypeError as error:
+        raise Refusal(f"{path}: its tensors must be float32: {error}") from error
+
+
+def release_pages(path: Path) -> None:
+    """What was only read of a mapped file stops counting as memory, until it is read again."""
+    name = str(path.resolve())
+    for part in psutil.Process().memory_maps(grouped=False):
+        if part.path == name and not part.anonymous:
+            start, end = (int(address, 16) for address in part.addr.split("-"))
+            span = ctypes.c_void_p(start), ctypes.c_size_t(end - start)
+            ctypes.CDLL(None).madvise(*span, mmap.MADV_DONTNEED)
 
 
 def check_size(path: Path, limit: int) -> None:
@@ -37,17 +54,17 @@ def check_size(path: Path, limit: int) -> None:
 
 
 def check_tensors(
-    path: Path, tensors: Mapping[str, object], shapes: Mapping[str, Sequence[int]]
+    path: Path, tensors: Mapping[str, Numbers], shapes: Mapping[str, Sequence[int]]
 ) -> None:
     for name, needed in sorted(shapes.items()):
         tensor, fault = tensors.get(name), ""
-        if not isinstance(tensor, Tensor):
+        if tensor is None or not hasattr(tensor, "shape"):
             fault = "missing"
         elif list(tensor.shape) != list(needed):
             fault = f"has shape {list(tensor.shape)}, but must have {list(needed)}"
-        elif not tensor.is_floating_point():
+        elif "float" not in str(tensor.dtype):
             fault = f"holds {tensor.dtype}, not floating-point numbers"
-        elif not all(extreme.isfinite() for extreme in tensor.aminmax()):
+        elif not (math.isfinite(tensor.min()) and math.isfinite(tensor.max())):
             fault = "holds NaN or infinity"
         if fault:
             raise Refusal(f"{path}: tensor {name}: {fault}")

@@ -3,10 +3,14 @@
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from xnavdp.errors import Refusal
 from xnavdp.files import Model, validate
+from xnavdp.geometry import Array
 from xnavdp.policy import storage
-from xnavdp.policy.compact import CompactConfig, CompactNetwork
+from xnavdp.policy.compact import CompactConfig, layout
+from xnavdp.policy.layers import Layout
 from xnavdp.policy.locations import locate_policy
 from xnavdp.policy.observation import OBSERVATION_VERSION
 
@@ -24,26 +28,29 @@ class Header(Model):
     training: dict[str, Any]
 
 
-def save_network(network: CompactNetwork, path: Path, training: dict[str, Any]) -> None:
+def write_compact(
+    path: Path, config: CompactConfig, tensors: dict[str, Array], training: dict[str, Any]
+) -> None:
     """`training` records how the weights were made."""
     header = Header(
         format_version=FORMAT_VERSION,
         observation_version=OBSERVATION_VERSION,
         network="compact",
-        config=network.config,
+        config=config,
         training=training,
     )
-    storage.write(path, network.state_dict(), header)
+    storage.write(path, tensors, header)
 
 
-def load_network(policy: str) -> CompactNetwork:
+def read_compact(policy: str) -> tuple[CompactConfig, dict[str, Array]]:
     path = locate_policy(policy)
     storage.check_size(path, MAX_BYTES)
-    tensors, fields = storage.read(path, _READABLE)
-    network = CompactNetwork(validate(Header, fields, path).config)
-    shapes = {name: tensor.shape for name, tensor in network.state_dict().items()}
+    tensors, fields = storage.read(path, _READABLE, "numpy")
+    config = validate(Header, fields, path).config
+    shapes: Layout = {}
+    for name, sizes in layout(config).items():
+        shapes |= {f"{name}.weight": sizes[::-1], f"{name}.bias": sizes[-1:]}
     if unknown := tensors.keys() - shapes.keys():
         raise Refusal(f"{path}: tensor {min(unknown)}: unknown")
     storage.check_tensors(path, tensors, shapes)
-    network.load_state_dict(tensors)
-    return network.eval().requires_grad_(False)
+    return config, {name: tensor.astype(np.float32, copy=False) for name, tensor in tensors.items()}

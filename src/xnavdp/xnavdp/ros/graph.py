@@ -135,7 +135,7 @@ def environment_of(simulated: bool) -> dict[str, str]:
 
 
 def _check_available(arguments: Arguments, robot: Robot) -> None:
-    require("torch", "casadi", "numba")
+    require("casadi", "numba")
     if arguments.backend != REAL:
         check_backend(arguments.backend, arguments.locomotion or "", also=REAL)
     elif robot.driver == "unitree":
@@ -183,7 +183,7 @@ def _parameters(arguments: Arguments, from_file: Parameters, simulated: bool) ->
     parameters["recorder"].setdefault("frame_rate", rate)
     policy = parameters["planner"].get("policy", settings.PlannerSettings().policy)
     if is_full(locate_policy(policy)):
-        require("transformers")
+        require("transformers", "torch")
         parameters["tracker"].setdefault("max_plan_age", settings.FULL_MAX_PLAN_AGE)
         # The planner holds the camera to that network's own mounts.
         parameters["perception"].setdefault("any_mount", True)

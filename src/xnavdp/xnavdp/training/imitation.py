@@ -4,12 +4,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from xnavdp.policy.compact import CompactNetwork
-from xnavdp.policy.diffusion import add_noise, signal_level
+from xnavdp.policy.diffusion import add_noise
 from xnavdp.policy.observation import BEARINGS
 from xnavdp.policy.paths import WAYPOINTS
 from xnavdp.policy.precision import fast_precision
+from xnavdp.policy.sampler import signal_level
 from xnavdp.training.demonstrations import LESSONS, Demonstrations
+from xnavdp.training.network import CompactNetwork
 
 LESSONS_PER_STATE = 4
 NOISE_DRAWS = 2

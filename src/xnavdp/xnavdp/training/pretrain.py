@@ -13,14 +13,14 @@ from tqdm import tqdm
 from xnavdp.errors import Refusal
 from xnavdp.files import Model, read_yaml, validate, write_atomically, write_json
 from xnavdp.parallel import map_on_cores
-from xnavdp.policy.compact import CompactConfig, CompactNetwork
+from xnavdp.policy.compact import CompactConfig
 from xnavdp.policy.locations import POLICY_FILE
 from xnavdp.policy.precision import best_device, tolerable_bfloat16
-from xnavdp.policy.weights import save_network
 from xnavdp.sim.generator import Split
 from xnavdp.training.demonstrations import Demonstrations, demonstrate
 from xnavdp.training.folders import CHECKPOINT, check_unchanged, claimed, load_tensors, save_tensors
 from xnavdp.training.imitation import draw_batch, imitation_loss
+from xnavdp.training.network import CompactNetwork, save_network
 
 BATCH = 128
 LEARNING_RATE = 3e-3

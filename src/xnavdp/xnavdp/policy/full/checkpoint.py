@@ -40,6 +40,12 @@ class Checkpoint(NamedTuple):
     kind: Kind
     tensors: dict[str, Tensor]
     header: Header = Header()
+    source: Path | None = None  # the file that the tensors are mapped from
+
+    def release_pages(self) -> None:
+        """Call after copying some tensors, or the file and its copy would both be in memory."""
+        if self.source:
+            storage.release_pages(self.source)
 
 
 @cache
@@ -62,7 +68,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
     if is_torch_file(path):
         tensors, header = _unpickled(path), Header()
     else:
-        tensors, fields = storage.read(path, {"format_version": (FORMAT_VERSION,)})
+        tensors, fields = storage.read(path, {"format_version": (FORMAT_VERSION,)}, "pt")
         header = validate(Header, fields, path)
     # One tensor of post-training is enough: a file that lacks the others is damaged, not NavDP.
     post_trained = listing("x-navdp").keys() - listing("navdp").keys()
@@ -73,14 +79,14 @@ def read_checkpoint(path: Path) -> Checkpoint:
     needed = {name: row.shape for name, row in listing(kind).items() if row.used}
     storage.check_tensors(path, tensors, needed)
     known = {name: tensors[name] for name in listing(kind) if isinstance(tensors.get(name), Tensor)}
-    return Checkpoint(kind, {name: part.detach().float() for name, part in known.items()}, header)
+    storage.release_pages(path)
+    exact = {name: part.detach().float() for name, part in known.items()}
+    return Checkpoint(kind, exact, header, path)
 
 
 def write_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
-    # safetensors refuses tensors that share memory.
     tensors = {
-        name: tensor.detach().to("cpu", copy=True).contiguous()
-        for name, tensor in checkpoint.tensors.items()
+        name: tensor.contiguous().numpy(force=True) for name, tensor in checkpoint.tensors.items()
     }
     storage.write(path, tensors, checkpoint.header)
 

@@ -4,12 +4,12 @@ import numpy as np
 import torch
 
 from xnavdp.geometry import Array
-from xnavdp.policy.diffusion import Guidance
 from xnavdp.policy.full.network import SCALE, SHAPE, TUNED_STEPS
 from xnavdp.policy.full.shaping import spline, with_origin
 from xnavdp.policy.full.stacks import STEPS
 from xnavdp.policy.paths import WAYPOINTS
 from xnavdp.policy.rtc import candidate_weights
+from xnavdp.policy.sampler import Guidance
 
 GUIDED_SHARE, WEAK_SHARE = TUNED_STEPS / STEPS, 0.25
 ON_PATH = 0.02
@@ -36,5 +36,5 @@ def guidance_from(previous: Array, candidates: int) -> Guidance | None:
         return None
     target = torch.zeros(SHAPE)
     target[: len(left), :2] = torch.from_numpy(left)
-    weights = candidate_weights(len(left), candidates, WEAK_SHARE) * torch.tensor([1, 1, 0])
-    return Guidance(target, weights, GUIDED_SHARE)
+    weights = torch.from_numpy(candidate_weights(len(left), candidates, WEAK_SHARE))
+    return Guidance(target, weights * torch.tensor([1, 1, 0]), GUIDED_SHARE)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from xnavdp.policy.diffusion import Denoiser, alpha_bars
+from xnavdp.policy.diffusion import Denoiser
 from xnavdp.policy.full.checkpoint import Checkpoint
 from xnavdp.policy.full.encoder import Encoder
 from xnavdp.policy.full.stacks import (
@@ -18,6 +18,7 @@ from xnavdp.policy.full.stacks import (
     TwinQStack,
 )
 from xnavdp.policy.full.weights import CPU, Weights
+from xnavdp.policy.sampler import alpha_bars
 
 EMBODIMENTS = ("wheeled", "humanoid", "quadruped")
 TUNED_STEPS = 6  # the last ones
@@ -37,11 +38,14 @@ class FullNetwork:
     def __init__(self, checkpoint: Checkpoint, mode: Mode) -> None:
         weights = Weights(checkpoint.tensors, mode.device, mode.dtype)
         self.encoder = Encoder(weights)
+        checkpoint.release_pages()
         self.base = BaseStack(Weights(checkpoint.tensors, mode.device, mode.base_dtype))
         self.post_trained = checkpoint.kind == "x-navdp"
         if self.post_trained:
+            checkpoint.release_pages()
             self.tuned, self.twin_q = DenoiserStack(weights, "_ft"), TwinQStack(weights)
         self._point = weights.exact().linear("point_encoder.")
+        checkpoint.release_pages()
 
     def point_tokens(self, goals: Tensor) -> Tensor:
         """Goals [states, 3] as a `Context.goal`."""

@@ -12,7 +12,7 @@ from torch import Tensor
 from xnavdp.geometry import Array
 from xnavdp.perception.pictures import History, at_ages
 from xnavdp.planning.situation import Situation
-from xnavdp.policy.diffusion import Guidance, sample
+from xnavdp.policy.diffusion import sample
 from xnavdp.policy.full.blocks import WIDTH
 from xnavdp.policy.full.capture import captured
 from xnavdp.policy.full.checkpoint import Checkpoint
@@ -27,6 +27,7 @@ from xnavdp.policy.full.stacks import STEPS, Context
 from xnavdp.policy.full.weights import Weights
 from xnavdp.policy.interface import Policy
 from xnavdp.policy.paths import landed
+from xnavdp.policy.sampler import Guidance
 from xnavdp.robots.description import Robot
 
 GUIDED_AFTER = 0.8  # seconds into an episode

@@ -1,16 +1,22 @@
 """What GQRM needs of a policy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from xnavdp.geometry import Array
 from xnavdp.planning.situation import Situation
-from xnavdp.policy.diffusion import Denoiser, alpha_bars
+from xnavdp.policy.diffusion import Denoiser
 from xnavdp.policy.observation import Observations
+from xnavdp.policy.sampler import alpha_bars
+
+
+def batch_of(states: Sequence[dict[str, Array]]) -> Observations:
+    return {key: torch.from_numpy(np.stack([state[key] for state in states])) for key in states[0]}
 
 
 class Agent(nn.Module):

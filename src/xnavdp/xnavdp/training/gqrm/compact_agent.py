@@ -10,15 +10,14 @@ from torch import Tensor, nn
 
 from xnavdp.geometry import Array
 from xnavdp.planning.situation import Situation
-from xnavdp.policy.compact import CompactNetwork
 from xnavdp.policy.diffusion import Denoiser
 from xnavdp.policy.observation import Observations, for_actor, for_critic
 from xnavdp.policy.paths import MAX_LENGTH, SCALE, WAYPOINTS
-from xnavdp.policy.weights import save_network
 from xnavdp.training.gqrm.agent import Agent
 from xnavdp.training.gqrm.perturbation import respace
 from xnavdp.training.gqrm.recipe import Recipe
 from xnavdp.training.imitation import MIRRORED_BEARINGS
+from xnavdp.training.network import CompactNetwork, save_network
 
 CRITIC_WIDTH = 192
 
@@ -65,7 +64,7 @@ class CompactAgent(Agent):
         return (weight for name, weight in named if not name.startswith("critic."))
 
     def critic_weights(self) -> Iterator[nn.Parameter]:
-        return self.tuned.critic.parameters()
+        return self.tuned.get_submodule("critic").parameters()
 
     def target_pairs(self) -> Iterator[tuple[nn.Parameter, nn.Parameter]]:
         return zip(self.target.parameters(), self.tuned.parameters(), strict=True)

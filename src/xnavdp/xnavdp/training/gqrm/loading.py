@@ -4,10 +4,10 @@ import torch
 
 from xnavdp.policy.full.checkpoint import read_checkpoint
 from xnavdp.policy.locations import is_full, locate_policy
-from xnavdp.policy.weights import load_network
 from xnavdp.training.gqrm.agent import Agent
 from xnavdp.training.gqrm.compact_agent import CompactAgent
 from xnavdp.training.gqrm.recipe import Recipe
+from xnavdp.training.network import load_network
 
 
 def load_agent(policy: str, recipe: Recipe, device: torch.device) -> Agent:

@@ -12,10 +12,9 @@ import torch
 
 from xnavdp.geometry import Array
 from xnavdp.planning.situation import Situation
-from xnavdp.policy.observation import batch_of
 from xnavdp.policy.paths import to_paths
 from xnavdp.sim.interface import Simulator
-from xnavdp.training.gqrm.agent import Agent
+from xnavdp.training.gqrm.agent import Agent, batch_of
 from xnavdp.training.gqrm.courses import Courses
 from xnavdp.training.gqrm.fleet import Fleet
 from xnavdp.training.gqrm.learner import Learner, NotFinite

@@ -1,7 +1,5 @@
 """Scores a policy file during training: the deployed stack, at lower rates and with neither aid."""
 
-import torch
-
 from xnavdp.evaluation.lockstep import Stack, run_episode
 from xnavdp.evaluation.suite import episode_of
 from xnavdp.policy.loading import load_policy
@@ -22,8 +20,7 @@ _CAMERA_RATE = 3.0
 
 def score_policy(path: str, recipe: Recipe, ranks: Ranks) -> dict[str, float]:
     """The same episodes every time. On a map they lie in that map; else in unseen scenes."""
-    threads, count = torch.get_num_threads(), recipe.validation.episodes
-    policy = load_policy(path, threads=threads)
+    policy, count = load_policy(path, threads=None), recipe.validation.episodes
     names = [name for name in recipe.collection.bodies if name != RANDOM_BODY] or ["dingo"]
     sources = scenes_in(recipe.scene, "train") or [recipe.scene]
     totals = [0.0, 0.0, 0.0]
@@ -37,7 +34,6 @@ def score_policy(path: str, recipe: Recipe, ranks: Ranks) -> dict[str, float]:
         result, _ = run_episode(BuiltinSimulator(), stack, scene, episode, _CAMERA_RATE)
         scores = result.success, result.contact, result.spl * (not result.contact)
         totals = [total + score / count for total, score in zip(totals, scores, strict=True)]
-    torch.set_num_threads(threads)
     return dict(
         zip(("validation/success", "validation/contact", SCORE), ranks.sum(totals), strict=True)
     )
