@@ -104,6 +104,18 @@ def test_a_node_dies(victim, witness, reason):
         assert operator.says(witness) == f"stopped: {reason}"
 
 
+def test_a_tracker_that_stalls_as_the_driver_dies_stops_the_robot_when_it_wakes():
+    with rig() as (operator, robot, graph):
+        tracker, driver = node_process(graph, "tracker"), node_process(graph, "driver")
+        set_off(operator, robot)
+        tracker.suspend()
+        driver.kill()
+        operator.pause(1.5)
+        assert any(robot.commands[-1][1:])
+        tracker.resume()
+        assert seconds_to_stop(operator, robot) < LIMIT
+
+
 def test_the_planner_dies_and_its_successor_sends_bad_plans():
     with rig() as (operator, robot, graph):
         set_off(operator, robot)
