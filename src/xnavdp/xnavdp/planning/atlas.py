@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from numba import njit
-from scipy import ndimage
 
 from xnavdp.geometry import Array, Pose
 from xnavdp.perception import grid as local
@@ -69,13 +68,11 @@ class Atlas:
         _merge(seen, known)
         eye = (pose.xy - self.origin) / CELL - here + _REACH
         _look(seen, known, eye[0], eye[1], pose.yaw)
-        clear = _around(self.cells, x, y, _BORDER) != SOLID
-        clear[0, 0] = False  # the transform needs something to find
-        metres = ndimage.distance_transform_edt(clear)[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] * CELL
+        squared = _squared_distances(_around(self.cells, x, y, _BORDER) == SOLID)
         # The best of each block, so that the middle of a doorway is never missed.
-        best = np.maximum(metres[::POOL], metres[1::POOL])
-        best = np.maximum(best[:, ::POOL], best[:, 1::POOL])
-        _around(self.clearance, x // POOL, y // POOL, len(best) // 2)[:] = np.minimum(best, FAR)
+        best = np.maximum(squared[::POOL], squared[1::POOL])
+        best = np.sqrt(np.maximum(best[:, ::POOL], best[:, 1::POOL]), dtype=float) * CELL
+        _around(self.clearance, x // POOL, y // POOL, len(best) // 2)[:] = best
 
     def doubt_everything(self) -> None:
         """Each obstacle counts again once it has been looked at."""
@@ -99,6 +96,21 @@ class Atlas:
 
 def _around(layer: Array, x: int, y: int, reach: int) -> Array:
     return layer[y - reach : y + reach, x - reach : x + reach]
+
+
+def _squared_distances(solid: Array) -> Array:
+    """In cells, to the nearest solid one within `FAR`, less a margin of that width.
+
+    SciPy's transform has no such limit, and takes several times as long.
+    """
+    squared = np.where(solid, np.int16(0), np.int16(_MARGIN**2))
+    for _ in ("down the columns", "along the rows"):
+        inner = len(squared) - 2 * _MARGIN
+        least = np.full_like(squared[:inner], _MARGIN**2)
+        for start in range(2 * _MARGIN + 1):
+            np.minimum(least, squared[start : start + inner] + (start - _MARGIN) ** 2, out=least)
+        squared = least.T.copy()
+    return squared
 
 
 @njit(cache=True)

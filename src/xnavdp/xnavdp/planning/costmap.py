@@ -61,13 +61,15 @@ class Costmap:
         return points / STEP + _HALF
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, nogil=True)
 def _clearance(obstacles: Array) -> Array:
     """Metres to the nearest obstacle, up to `_FAR`; exact, though the grid is coarse."""
     size, reach = 2 * _HALF + 1, round(_FAR / STEP)
     squared = np.full((size, size), float(reach**2))
     for x, y in obstacles:
+        first, last = max(round(x) - reach, 0), max(round(x) + reach + 1, 0)
         for i in range(max(round(y) - reach, 0), min(round(y) + reach + 1, size)):
-            for j in range(max(round(x) - reach, 0), min(round(x) + reach + 1, size)):
-                squared[i, j] = min(squared[i, j], (j - x) ** 2 + (i - y) ** 2)
+            row = squared[i, first:last]
+            for j in range(len(row)):
+                row[j] = min(row[j], (first + j - x) ** 2 + (i - y) ** 2)
     return np.sqrt(squared) * STEP

@@ -13,7 +13,7 @@ from xnavdp.geometry import Array
 _SEED_RADIUS = 2
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def march(cost: Array, x: float, y: float, limit: float = np.inf) -> Array:
     """The least sum of `cost` from (x, y) to each cell; infinite for the outer ring.
 
@@ -33,12 +33,13 @@ def march(cost: Array, x: float, y: float, limit: float = np.inf) -> Array:
             cheapest, dearest = min(cheapest, price), max(dearest, price)
     per_cost = 3 / cheapest
     widest = 2 * (_SEED_RADIUS + 1) * dearest + (rows + columns) * cheapest
-    heads = np.full(int(widest * per_cost) + 2, -1, np.int32)
+    last_slot = 2 ** math.ceil(math.log2(widest * per_cost + 2)) - 1  # a mask beats a division
+    heads = np.full(last_slot + 1, -1, np.int32)
     entries = np.empty((4 * cost.size, 3), np.int32)  # row, column, next entry
     added = taken = bucket = 0
 
     def enqueue(entry: int, i: int, j: int, earliest: int) -> None:
-        slot = max(int(total[i, j] * per_cost), earliest) % len(heads)
+        slot = max(int(total[i, j] * per_cost), earliest) & last_slot
         entries[entry, 0], entries[entry, 1], entries[entry, 2] = i, j, heads[slot]
         heads[slot] = entry
 
@@ -61,7 +62,7 @@ def march(cost: Array, x: float, y: float, limit: float = np.inf) -> Array:
                     added += 1
 
     while taken < added and bucket < limit * per_cost:
-        slot = bucket % len(heads)
+        slot = bucket & last_slot
         entry = heads[slot]
         if entry < 0:
             bucket += 1

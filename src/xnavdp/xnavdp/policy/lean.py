@@ -42,7 +42,7 @@ class LeanNetwork(Compact):
         return np.maximum(inputs, 0)
 
     def silu(self, inputs: Array) -> Array:
-        return inputs * _sigmoid(inputs)
+        return _silu_and_slope(inputs, np.tanh(0.5 * inputs))[0]
 
     def least_so_far(self, inputs: Array, axis: int) -> Array:
         return np.minimum.accumulate(inputs, axis)
@@ -68,16 +68,16 @@ class LeanNetwork(Compact):
         for inner, outer in self._blocks:
             normed, spread = _standardised(hidden)
             raw = self.linear(inner, normed)
-            gate = _sigmoid(raw)
-            hidden += self.linear(outer, raw * gate)
-            tape.append((inner, outer, normed, spread, raw, gate))
+            gated, slope = _silu_and_slope(raw, np.tanh(0.5 * raw))
+            hidden += self.linear(outer, gated)
+            tape.append((inner, outer, normed, spread, slope))
         ending = _standardised(hidden)
 
         def carry_back(pull: Array) -> Array:
             pull = self._back("path_output", flattened(pull, 1)) * gain
             pull = _through_standardising(pull, *ending)
-            for inner, outer, normed, spread, raw, gate in reversed(tape):
-                at_raw = self._back(outer, pull) * gate * (1 + raw * (1 - gate))
+            for inner, outer, normed, spread, slope in reversed(tape):
+                at_raw = self._back(outer, pull) * slope
                 pull += _through_standardising(self._back(inner, at_raw), normed, spread)
             return self._back("path_input", pull)[:, : noisy[0].size].reshape(noisy.shape)
 
@@ -93,8 +93,15 @@ class LeanNetwork(Compact):
         return f"{norm}+{name}"
 
 
-def _sigmoid(inputs: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh(0.5 * inputs)
+@njit(cache=True, fastmath={"contract"})
+def _silu_and_slope(inputs: Array, tanh_of_half: Array) -> tuple[Array, Array]:
+    """The tanh is left to NumPy, whose own is vectorised."""
+    outputs, slopes, one = np.empty_like(inputs), np.empty_like(inputs), np.float32(1)
+    for i in range(inputs.size):
+        gate = np.float32(0.5) * (one + tanh_of_half.flat[i])
+        outputs.flat[i] = output = inputs.flat[i] * gate
+        slopes.flat[i] = gate + output * (one - gate)
+    return outputs, slopes
 
 
 @cache

@@ -87,4 +87,4 @@ class StackNode(ReportingNode):
                     self.destroy_subscription(offered[1])
                 offered[:] = (actual, qos), self.create_subscription(actual, topic, callback, qos)
 
-        self.create_timer(0.5, match, clock=self.steady_clock)
+        self.create_timer(0.2, match, clock=self.steady_clock)

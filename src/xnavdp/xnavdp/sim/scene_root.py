@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import trimesh
 from pydantic import ConfigDict
 from scipy import ndimage
 
@@ -82,6 +81,8 @@ def _metadata(folder: Path, kind: str) -> Path:
 
 
 def _read_cloud(path: Path) -> Array:
+    import trimesh  # a quarter of a second, which no other scene needs
+
     try:
         if path.stat().st_size > MAX_CLOUD_BYTES:
             raise Refusal(f"{path}: larger than the limit of {MAX_CLOUD_BYTES // 2**20} MiB")
