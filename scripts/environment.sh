@@ -1,4 +1,4 @@
-# Sourced by ./run, with $root set. `prepare [dev|mujoco]` builds the environment and enters it.
+# Sourced by ./run, with $root set. `prepare [demo|dev|mujoco]` builds the environment and enters it.
 # Each step leaves a stamp only once it has finished, so an interrupted set-up resumes.
 
 CPU_TORCH_INDEX=https://download.pytorch.org/whl/cpu
@@ -91,9 +91,10 @@ ros_wheels() { pip_install -r "$root/scripts/ros-wheels.txt"; }
 install_project() {
   local numpy
   numpy=$("$venv/bin/python" -c 'import numpy; print("numpy==" + numpy.__version__)') || numpy=numpy
-  pip_install "$numpy" "setuptools<80" -e "$root[checkpoints,replay,serve,train${1:+,$1}]"
+  pip_install "$numpy" "setuptools<80" -e "$root${1:+[$1]}"
 }
 python_libraries() { install_project; }
+extras() { install_project checkpoints,replay,serve,train; }
 test_tools() { install_project dev,mujoco; }
 walking_physics() { install_project mujoco; }
 
@@ -149,9 +150,12 @@ prepare() {
   [ -f "$venv/stamps/finished" ] || check_tools
 
   step python_environment
-  step torch
   [ -n "$sourced_ros" ] || step ros_wheels "$root/scripts/ros-wheels.txt"
   step python_libraries "$root/pyproject.toml"
+  if [ "${1:-}" != demo ]; then
+    step torch
+    step extras "$root/pyproject.toml"
+  fi
   [ "${1:-}" != dev ] || step test_tools "$root/pyproject.toml"
   [ "${1:-}" != mujoco ] || step walking_physics "$root/pyproject.toml"
   enter

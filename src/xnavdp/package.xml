@@ -6,7 +6,8 @@
   <maintainer email="maintainers@xnavdp.invalid">The xnavdp project</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- torch, CasADi and the other Python libraries come from pip: see the README. -->
+  <!-- CasADi, Numba and the other Python libraries come from pip: see the README. -->
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>

@@ -12,6 +12,7 @@ class Refusal(Exception):
 
 _EXTRAS = {
     "tensorboard": "train",
+    "torch": "train",
     "flask": "serve",
     "requests": "serve",
     "waitress": "serve",

@@ -1,5 +1,6 @@
 """Any policy, by its name."""
 
+from xnavdp.errors import require
 from xnavdp.policy.compact_policy import CompactPolicy
 from xnavdp.policy.interface import Policy
 from xnavdp.policy.lean import LeanNetwork
@@ -19,6 +20,7 @@ def load_policy(
     """All but the name concern the full network alone. No `threads` leaves their number be."""
     path = locate_policy(policy)
     if is_full(path):
+        require("transformers", "torch")
         # Importing torch and the ViT takes seconds.
         import torch
 

@@ -34,11 +34,12 @@ class DecoderLayer:
 
 def _attend(*parts: Tensor, causal: bool = False) -> Tensor:
     queries, keys, values = (part.unflatten(-1, (HEADS, -1)).transpose(1, 2) for part in parts)
-    if not (queries.is_cpu and queries.dtype == torch.bfloat16):
-        mixed = functional.scaled_dot_product_attention(queries, keys, values, is_causal=causal)
-    elif keys.shape[-2] > _FEW_KEYS:
-        # PyTorch's fused CPU kernel is slow in bfloat16, and its gradient three times as slow.
+    is_half = queries.is_cpu and queries.dtype == torch.bfloat16
+    if queries.is_cpu and keys.shape[-2] > _FEW_KEYS and (is_half or queries.requires_grad):
+        # PyTorch's fused CPU kernel is slow in bfloat16, and its gradient in any precision.
         mixed = (queries * keys.shape[-1] ** -0.5 @ keys.mT).softmax(-1) @ values
+    elif not is_half:
+        mixed = functional.scaled_dot_product_attention(queries, keys, values, is_causal=causal)
     else:
         with torch.autocast("cpu", enabled=False):
             exact = queries.float(), keys.float(), values.float()
