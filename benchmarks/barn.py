@@ -105,10 +105,8 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="run only every nth world")
     options = parser.parse_args()
     check_writable(options.json)
-    worlds, settings = (
-        read_worlds(options.worlds)[:: options.every],
-        PlannerSettings(policy=options.policy),
-    )
+    worlds = read_worlds(options.worlds)[:: options.every]
+    settings = PlannerSettings(policy=options.policy)
     policy_for(settings)
     results = list(map_on_cores(partial(run, settings), worlds, "world"))
     outcomes, scores = [one["outcome"] for one in results], [one["score"] for one in results]

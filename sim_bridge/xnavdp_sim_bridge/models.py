@@ -51,7 +51,7 @@ def _cart(robot: Robot, wheels: Wheels) -> mujoco.MjSpec:
     base = spec.worldbody.add_body(mass=_WHEELED_MASS, explicitinertial=True)
     base.ipos, base.inertia = (body.pivot - 0.05, 0, hub), (0.3, 0.3, 0.5)
     base.add_freejoint()
-    deck = (body.length / 2, body.width / 2, 0.048)
+    deck = (*body.half_size, 0.048)
     base.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=deck, pos=(0, 0, hub + 0.013))
     # The front caster rides a millimetre up, so that the wheels always bear the weight.
     for end, lift in ((-1, 0), (1, 0.001)):

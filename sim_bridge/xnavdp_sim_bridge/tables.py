@@ -122,8 +122,6 @@ def unpack_scene(about: dict[str, Any], parts: Parts) -> Scene:
     cells = np.frombuffer(cloud.data, _CELL).reshape(cloud.height, cloud.width)
     bottom, top, floor, material = (cells[name].copy() for name in _CELL.names or ())
     walks = [Walk(np.array(start), np.array(end), speed) for start, end, speed in about["walks"]]
-    origin, model = (
-        Pose(*about["origin"]),
-        UsdModel(*about["model"]) if about.get("model") else None,
-    )
+    origin = Pose(*about["origin"])
+    model = UsdModel(*about["model"]) if about.get("model") else None
     return Scene(about["name"], about["cell"], bottom, top, floor, material, walks, origin, model)

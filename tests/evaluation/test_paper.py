@@ -16,7 +16,7 @@ from xnavdp.perception.camera import Intrinsics
 from xnavdp.perception.odometry import Odometry
 from xnavdp.planning.plan import Plan
 from xnavdp.policy.full.mounts import AUTHORS_MOUNTS, check_mount
-from xnavdp.policy.full.shaping import with_origin
+from xnavdp.policy.full.shaping import cruising_speed, with_origin
 from xnavdp.robots.description import load_robot
 from xnavdp.sim.builtin import BuiltinSimulator
 from xnavdp.sim.generator import Split
@@ -31,7 +31,7 @@ PATHS = [with_origin(path[:, :2]).astype(float) for path in GOLDEN["paths"]]
 @pytest.mark.parametrize("index", range(len(PATHS)))
 def test_the_once_per_plan_mpc_matches_the_golden_file(steps, index):
     path = PATHS[index]
-    assert paper_mpc.cruising_speed(path) == pytest.approx(GOLDEN["mpc_speed"][index], abs=1e-5)
+    assert cruising_speed(path, len(path)) == pytest.approx(GOLDEN["mpc_speed"][index], abs=1e-5)
     knots, controls = (GOLDEN[f"mpc{steps}_{part}"][index] for part in ("reference", "controls"))
     assert paper_mpc.knots(path, steps) == pytest.approx(knots[:, :2], abs=1e-5)
     assert paper_mpc.controls_for(path, steps) == pytest.approx(controls, abs=1e-2)

@@ -29,6 +29,10 @@ def test_a_saved_policy_loads_unchanged_from_its_folder(tmp_path):
         (lambda _, tensors: tensors.pop("norm.bias"), "tensor norm.bias: missing"),
         (lambda _, tensors: tensors.update(extra=torch.ones(1)), "tensor extra: unknown"),
         (lambda _, tensors: tensors["norm.bias"].fill_(torch.nan), "tensor norm.bias: holds NaN"),
+        (
+            lambda _, tensors: tensors.update(a=torch.ones(1).bfloat16()),
+            "its tensors must be float32",
+        ),
     ],
 )
 def test_a_wrong_file_is_refused_with_the_field(tmp_path, spoil, message):

@@ -49,6 +49,11 @@ class Velocity(NamedTuple):
     forward: float = 0.0
     turn: float = 0.0
 
+    @property
+    def is_slight(self) -> bool:
+        """No more than a resting robot's noise."""
+        return abs(self.forward) < 0.04 and abs(self.turn) < 0.15
+
 
 STILL = Velocity()
 

@@ -10,7 +10,7 @@ from xnavdp.evaluation.scoring import ARRIVAL_DISTANCE, TIME_LIMIT
 from xnavdp.geometry import Array, Pose, Velocity
 from xnavdp.planning.goals import GoalStatus, Outcome
 
-STOP_TIME, STOP_SPEED, STOP_TURN = 0.3, 0.04, 0.15
+STOP_TIME = 0.3
 MAX_POINTS = 300
 
 _STRIDE = 0.02  # shorter steps are a resting robot's noise
@@ -37,7 +37,7 @@ class Trip:
 
     def add_velocity(self, velocity: Velocity, time: float) -> None:
         """A stop is a rest after which the robot goes on."""
-        if abs(velocity.forward) < STOP_SPEED and abs(velocity.turn) < STOP_TURN:
+        if velocity.is_slight:
             self._still_since = time if self._still_since is None else self._still_since
         else:
             rested = self._still_since is not None and time - self._still_since >= STOP_TIME

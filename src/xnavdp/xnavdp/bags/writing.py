@@ -47,10 +47,8 @@ class BagWriter:
         """`time` is in nanoseconds, and `data` is the serialised message."""
         if topic not in self._channels:
             definition, _ = typestore().generate_msgdef(kind, ros_version=2)
-            schema, qos = (
-                self._writer.register_schema(kind, "ros2msg", definition.encode()),
-                _qos(latched),
-            )
+            schema = self._writer.register_schema(kind, "ros2msg", definition.encode())
+            qos = _qos(latched)
             number = self._writer.register_channel(
                 topic, "cdr", schema, {"offered_qos_profiles": qos}
             )

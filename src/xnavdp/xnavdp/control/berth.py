@@ -27,7 +27,7 @@ def intrusions(poses: Array, around: Surroundings, body: Footprint) -> Array:
     `poses` [stations, 3] are the pivot's, in its present frame. The rows hold near them.
     """
     rows, depths = np.zeros_like(OPEN_WATER), np.zeros((len(poses), 2))
-    size = (body.length / 2, body.width / 2, body.pivot)
+    size = (*body.half_size, body.pivot)
     _press(rows, depths, poses, around.blocked, *size, BERTH, WEIGHT)
     _press(rows, depths, poses, around.hidden, *size, HIDDEN_BERTH, HIDDEN_WEIGHT)
     return rows

@@ -47,7 +47,7 @@ class Manoeuvre:
         done = distance_along(path, np.zeros(2))
         length = min(arc_lengths(path)[-1] - done, AHEAD)
         marks = points_along(path, done + np.linspace(0, length, 6))
-        size = (body.length / 2, body.width / 2, body.pivot)
+        size = (*body.half_size, body.pivot)
         blocked, hidden, unseen = _outlines(grid, pivot)
         way = _search(marks, length, blocked, hidden, unseen, *size, robot.limits.reverse_speed > 0)
         if len(way) < 2:

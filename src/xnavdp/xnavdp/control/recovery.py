@@ -68,9 +68,8 @@ class Recovery:
     def reference(self, plan: Plan, pivot: Pose, now: float) -> tuple[Array, bool] | None:
         """What the MPC should follow in place of the plan, while a manoeuvre runs."""
         manoeuvre = self._manoeuvre.get(now)
-        if (
-            targets := manoeuvre.reference(pivot) if manoeuvre and manoeuvre.serves(plan) else None
-        ) is None:
+        targets = manoeuvre.reference(pivot) if manoeuvre and manoeuvre.serves(plan) else None
+        if targets is None:
             self._manoeuvre.set(None, now)
         return targets
 

@@ -28,7 +28,7 @@ class Surroundings:
 
     def __init__(self, grid: Grid, pose: Pose, velocity: Velocity, robot: Robot) -> None:
         self._velocity, self._robot = velocity, robot
-        self._half_size = (robot.footprint.length / 2, robot.footprint.width / 2)
+        self._half_size = robot.footprint.half_size
         speed = abs(velocity.forward) + 0.3
         stopping = speed * (REACTION_TIME + robot.lag + speed / robot.limits.acceleration / 2)
         reach = robot.footprint.turning_radius + stopping + 0.3

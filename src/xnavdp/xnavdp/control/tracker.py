@@ -122,8 +122,8 @@ class Tracker:
             command = Command(self._guard.limit(instead[0], around, self._period)[0], instead[1])
         else:
             command = self._guard.limit(wanted, around, self._period)
-            held = bool(command.reason) or ((near.any() or bool(manoeuvre)) and _is_slight(wanted))
-            if not (_is_slight(velocity) or _is_slight(command.velocity)):
+            held = bool(command.reason) or ((near.any() or bool(manoeuvre)) and wanted.is_slight)
+            if not (velocity.is_slight or command.velocity.is_slight):
                 self._recovery.note_motion()
             elif self._recovery.is_due(held, self._period):
                 self._recovery.begin(plan, grid, around, pose, now)
@@ -140,8 +140,8 @@ class Tracker:
         if sent != wanted:
             self._last = sent
         self._sent = sent
-        self._ignored_for += self._period * (not _is_slight(sent))
-        self._ignored_for *= _is_slight(measured)
+        self._ignored_for += self._period * (not sent.is_slight)
+        self._ignored_for *= measured.is_slight
 
     def _past_dead_band(self, controls: Array) -> Velocity:
         """Raise a command that the base would ignore, if the MPC means to keep moving."""
@@ -161,7 +161,3 @@ class Tracker:
         self._recovery.cancel()
         self._mpc.reset()
         return Command(STILL, reason)
-
-
-def _is_slight(velocity: Velocity) -> bool:
-    return abs(velocity.forward) < 0.04 and abs(velocity.turn) < 0.15

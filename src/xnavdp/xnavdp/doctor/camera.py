@@ -54,9 +54,8 @@ def examine_mount(frame: DepthFrame, robot: Robot, odometry: Odometry) -> Iterat
 def _compare(found: Stance | None, said: Stance, robot: Robot) -> Finding:
     if found is None:
         return fault("floor", "none is in view", "face 2 m of bare, level floor; check the mount")
-    if said.height > 0 and abs(math.log(scale := found.height / said.height)) > math.log(
-        SCALE_FACTOR
-    ):
+    scale = found.height / said.height if said.height > 0 else 1.0
+    if not 1 / SCALE_FACTOR <= scale <= SCALE_FACTOR:
         text = f"is {scale:.2g} times as far as the mount says, so depth is at the wrong scale"
         return fault("floor", text, _UNITS)
     leeway = HEIGHT_TOLERANCE if robot.embodiment == "wheeled" else MAX_CROUCH / 2

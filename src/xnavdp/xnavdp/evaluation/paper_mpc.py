@@ -11,6 +11,7 @@ from xnavdp.geometry import STILL, Array, Pose, Velocity, arc_lengths
 from xnavdp.perception.grid import Grid
 from xnavdp.perception.odometry import Odometry
 from xnavdp.planning.plan import Plan
+from xnavdp.policy.full.shaping import cruising_speed
 from xnavdp.robots.description import Robot
 
 HORIZON = 3.0
@@ -21,22 +22,12 @@ _POSITION_WEIGHT, _EFFORT_WEIGHT = 10.0, 0.05
 _DENSE, _HEAD_START, _STEPS_PER_KNOT = 1250, 10, 3
 
 
-def cruising_speed(path: Array) -> float:
-    """For a path [25, 2] with its origin: slower if it is short, or begins with a bend."""
-    dx, dy = np.gradient(path, axis=0).T
-    dy[0] = 0
-    turning = np.abs(dx * np.gradient(dy) - dy * np.gradient(dx))
-    curvature = np.convolve(turning / np.maximum(np.hypot(dx, dy) ** 3, 1e-6), [1 / 3] * 3, "same")
-    wanted = min(arc_lengths(path)[-1] / 4, LIMIT / max(curvature[:12].max(), 1e-9))
-    return float(np.clip(wanted, 0.05, LIMIT))
-
-
 def knots(path: Array, steps: int) -> Array:
     """Where the robot should be at every third step."""
     dense = _resampled(path, _DENSE)
     lengths = arc_lengths(dense)[1:]
     first = min(int(np.linalg.norm(dense, axis=1).argmin()) + _HEAD_START, _DENSE - 2)
-    pace = _STEPS_PER_KNOT * cruising_speed(path) * HORIZON / steps
+    pace = _STEPS_PER_KNOT * cruising_speed(path, len(path)) * HORIZON / steps
     numbers = np.arange(steps // _STEPS_PER_KNOT + 1)
     reached = first + np.searchsorted(lengths[first:] - lengths[first], numbers * pace)
     # No point serves twice, however short the pace.

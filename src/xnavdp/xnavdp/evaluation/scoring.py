@@ -52,9 +52,8 @@ def wilson_interval(count: int, total: int) -> tuple[float, float]:
     """The 95% interval of a rate."""
     centre = count + _Z95**2 / 2
     spread = _Z95 * math.sqrt(count * (total - count) / total + _Z95**2 / 4)
-    return max(centre - spread, 0) / (total + _Z95**2), min(
-        (centre + spread) / (total + _Z95**2), 1
-    )
+    whole = total + _Z95**2
+    return max(centre - spread, 0) / whole, min((centre + spread) / whole, 1)
 
 
 def summarise(results: Sequence[Result]) -> dict[str, Any]:

@@ -25,6 +25,11 @@ def tilt_of(mount: Array) -> float:
     return math.atan2(-mount[2, 2], math.hypot(*mount[:2, 2]))
 
 
+def askew_deg(mount: Array) -> float:
+    """How far the image's x axis is from the robot's right: it is rolled, or looks aside."""
+    return math.degrees(math.acos(min(max(-mount[1, 0], -1), 1)))
+
+
 def floor_span(height: float, tilt: float, lens: Intrinsics) -> tuple[float, float]:
     """How far ahead of the camera the floor comes into view, and leaves it."""
     rows = (lens.height - 0.5 - lens.cy, -0.5 - lens.cy)
@@ -48,8 +53,7 @@ def check_coverage(mount: Array, robot: Robot, lens: Intrinsics) -> None:
 
 
 def _fault(mount: Array, height: float, robot_height: float, lens: Intrinsics) -> str:
-    askew = math.degrees(math.acos(min(max(-mount[1, 0], -1), 1)))
-    if askew > MAX_ASKEW_DEG:
+    if (askew := askew_deg(mount)) > MAX_ASKEW_DEG:
         return f"is rolled or turned aside by {askew:.0f}°; it must look ahead"
     near, far = floor_span(height, tilt_of(mount), lens)
     if near > NEAREST_FLOOR:

@@ -59,7 +59,7 @@ class LocalMemory:
         base = odometry.base_transform(self._robot.base_height)
         base[:2, 3] -= origin
         camera, body = base @ mount, self._robot.footprint
-        mask_own_body(depth, lens, mount, body.length / 2, body.width / 2, -base[2, 3])
+        mask_own_body(depth, lens, mount, *body.half_size, -base[2, 3])
         if self._robot.embodiment != "wheeled":
             self._crouch = floor_level(depth, lens, camera) or self._crouch
             camera[2, 3] -= self._crouch
@@ -82,7 +82,7 @@ class LocalMemory:
         )
         _weigh(*view, hits, flags, self._span, self._belief, self._cells)
         x, y = odometry.pose.xy - origin
-        _tread(x, y, odometry.pose.yaw, body.length / 2, body.width / 2, self._belief, self._cells)
+        _tread(x, y, odometry.pose.yaw, *body.half_size, self._belief, self._cells)
         cells = self._cells.copy()
         self._passers.hide_lanes(cells, flags, origin, odometry.pose, odometry.stamp)
         return Grid(cells, (float(origin[0]), float(origin[1])), odometry.stamp)

@@ -30,7 +30,7 @@ class _Lane(NamedTuple):
 
 class Passers:
     def __init__(self, body: Footprint) -> None:
-        self._half_size = (body.length / 2, body.width / 2)
+        self._half_size = body.half_size
         self._lanes: deque[_Lane] = deque(maxlen=3)
 
     def notice(

@@ -23,7 +23,7 @@ def joined(*parts: Numbers) -> Numbers:
     return library_of(parts[0]).concatenate(parts, -1)
 
 
-def flattened(numbers: Numbers, first_axis: int) -> Numbers:
+def flat_from(numbers: Numbers, first_axis: int) -> Numbers:
     return numbers.reshape(*numbers.shape[:first_axis], -1)
 
 

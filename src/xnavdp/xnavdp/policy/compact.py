@@ -5,7 +5,7 @@ from pydantic import Field
 
 from xnavdp.files import Model
 from xnavdp.policy import critic, layers
-from xnavdp.policy.arrays import Numbers, constant, flattened, joined, library_of, thirds
+from xnavdp.policy.arrays import Numbers, constant, flat_from, joined, library_of, thirds
 from xnavdp.policy.layers import Layers, Layout
 from xnavdp.policy.observation import BODY_FEATURES, FEATURES, Observations
 from xnavdp.policy.paths import SCALE, WAYPOINTS
@@ -67,7 +67,7 @@ class Compact(Layers):
         per_sector, overall = layers.goal_features(goals)
         ring = ring[:, None] + self.linear("goal_input", per_sector)
         ring = self.linear("squeeze", self.around("goal_blocks", _GOAL_DILATIONS, ring))
-        summary = self.linear("summary", joined(flattened(ring, -2), overall))
+        summary = self.linear("summary", joined(flat_from(ring, -2), overall))
         shifted = summary + self.mlp("embodiment_shift", embodiment)
         film = self.linear("embodiment_film", embodiment)
         return joined(shifted, library_of(film).tile(film, (1, goals.shape[1], 1)))
@@ -79,7 +79,7 @@ class Compact(Layers):
         """
         xp, (shifted, scale, offset) = library_of(noisy), thirds(context)
         level = level_features(xp.broadcast_to(signal, noisy.shape[:-2]))
-        hidden = self.linear("path_input", joined(flattened(noisy, -2), level)) + shifted
+        hidden = self.linear("path_input", joined(flat_from(noisy, -2), level)) + shifted
         hidden = self.residuals("blocks", self.config.blocks, hidden)
         hidden = self.normed("norm", hidden) * (1 + scale) + offset
         return self.linear("path_output", hidden).reshape(*hidden.shape[:-1], WAYPOINTS, 2)

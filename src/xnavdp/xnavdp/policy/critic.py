@@ -6,7 +6,7 @@ from xnavdp.policy import layers
 from xnavdp.policy.arrays import (
     Numbers,
     constant,
-    flattened,
+    flat_from,
     joined,
     lengths,
     library_of,
@@ -52,7 +52,7 @@ def twin_q(net: Layers, seen: Observations, bodies: Numbers, steps: Numbers) -> 
     per_sector, overall = layers.goal_features(seen["goal"])
     ring = net.linear("critic.view_input", joined(layers.in_sectors(seen["view"]), per_sector))
     ring = net.around("critic.view_blocks", _DILATIONS, net.relu(ring))
-    squeezed = flattened(net.linear("critic.squeeze", ring), 1)
+    squeezed = flat_from(net.linear("critic.squeeze", ring), 1)
     state = net.linear("critic.summary", joined(squeezed, overall, seen["status"]))
     shift, scale, offset = thirds(net.mlp("critic.embodiment", bodies)[:, None])
 
@@ -84,7 +84,7 @@ def _along_the_path(
         lengths(steps) * 8,
         4 * xp.exp(-2 * lengths(points - seen["goal"][:, None, None])),
     )
-    return flattened(features, 2)
+    return flat_from(features, 2)
 
 
 def _towards(ring: Numbers, points: Numbers) -> Numbers:
@@ -92,4 +92,4 @@ def _towards(ring: Numbers, points: Numbers) -> Numbers:
     xp = library_of(points)
     turns = xp.nan_to_num(xp.arctan2(points[..., 1], points[..., 0])) / math.tau
     sectors = nearest_whole(turns * layers.SECTORS - 0.25) % layers.SECTORS
-    return flattened(ring[xp.arange(len(ring))[:, None, None], sectors], 2)
+    return flat_from(ring[xp.arange(len(ring))[:, None, None], sectors], 2)

@@ -11,7 +11,7 @@ from numba import njit
 from scipy import ndimage
 
 from xnavdp.geometry import Array
-from xnavdp.policy.arrays import flattened, thirds
+from xnavdp.policy.arrays import flat_from, thirds
 from xnavdp.policy.compact import Compact, CompactConfig, layout, level_features
 from xnavdp.policy.sampler import CarryBack, Estimator
 
@@ -63,7 +63,7 @@ class LeanNetwork(Compact):
     def _estimate(
         self, shifted: Array, gain: Array, shift: Array, noisy: Array, signal: float, _: bool
     ) -> tuple[Array, CarryBack]:
-        inputs = np.hstack([flattened(noisy, 1), _levels(signal, len(noisy))])
+        inputs = np.hstack([flat_from(noisy, 1), _levels(signal, len(noisy))])
         hidden, tape = self.linear("path_input", inputs) + shifted, []
         for inner, outer in self._blocks:
             normed, spread = _standardised(hidden)
@@ -74,7 +74,7 @@ class LeanNetwork(Compact):
         ending = _standardised(hidden)
 
         def carry_back(pull: Array) -> Array:
-            pull = self._back("path_output", flattened(pull, 1)) * gain
+            pull = self._back("path_output", flat_from(pull, 1)) * gain
             pull = _through_standardising(pull, *ending)
             for inner, outer, normed, spread, slope in reversed(tape):
                 at_raw = self._back(outer, pull) * slope

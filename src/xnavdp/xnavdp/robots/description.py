@@ -25,6 +25,10 @@ class Footprint(Model):
     pivot: float = Field(0.0, ge=-0.5, le=0.5)  # how far ahead of the centre it turns
 
     @property
+    def half_size(self) -> tuple[float, float]:
+        return self.length / 2, self.width / 2
+
+    @property
     def turning_radius(self) -> float:
         """What a turn about the centre sweeps."""
         return math.hypot(self.length, self.width) / 2

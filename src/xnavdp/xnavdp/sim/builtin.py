@@ -72,7 +72,7 @@ class _SimulatedRobot:
 
     def _touches(self, pose: Pose) -> bool:
         scene, body = self._scene, self._robot.footprint
-        size = (body.length / 2, body.width / 2, self._robot.height)
+        size = (*body.half_size, self._robot.height)
         return _touches(scene.bottom, scene.floor, scene.cell, self._crowd.positions, *pose, size)
 
 

@@ -59,7 +59,7 @@ def _run(out: Path, recipe: Recipe) -> None:
     held_out = _collect(cache, Split.VALIDATION, recipe.seed, min(VALIDATION_SCENES, recipe.scenes))
     network, loss = _fit(data, held_out, recipe, out / CHECKPOINT)
     made = {"method": "imitation", **recipe.model_dump(exclude={"version"}), "held_out_loss": loss}
-    save_network(network.cpu(), out / POLICY_FILE, made)
+    save_network(network, out / POLICY_FILE, made)
     for scratch in (*cache.iterdir(), out / CHECKPOINT):
         scratch.unlink(missing_ok=True)
     cache.rmdir()

@@ -11,7 +11,7 @@ import viser
 from xnavdp.geometry import Array, Pose
 from xnavdp.perception import grid
 from xnavdp.robots.description import Robot
-from xnavdp.view.colours import CELL_COLOURS, GOAL, PLAN, REMEMBERED, ROUTE
+from xnavdp.view.colours import CELL_COLOURS, GOAL, PLAN, REMEMBERED, ROUTE, Colour
 
 MAX_CLICK_RANGE = 60.0  # a click near the horizon is a slip, not a goal
 
@@ -73,7 +73,7 @@ class Page:
     def show_route(self, points: Array) -> None:
         self.show_lines("route", [points] if len(points) else [], [ROUTE], 0.03, 0.04)
 
-    def _show_cells(self, name: str, quads: Array, colour: tuple[int, int, int], z: float) -> None:
+    def _show_cells(self, name: str, quads: Array, colour: Colour, z: float) -> None:
         corners = quads.reshape(-1, 2)
         vertices = np.column_stack([corners, np.full(len(corners), z)])
         faces = (np.arange(0, len(corners), 4)[:, None, None] + _QUAD).reshape(-1, 3)
@@ -89,12 +89,7 @@ class Page:
         self.show_lines("plan", [] if points is None else [points], [PLAN], 0.06, 0.06)
 
     def show_lines(
-        self,
-        name: str,
-        lines: list[Array],
-        colours: list[tuple[int, int, int]],
-        width: float,
-        z: float,
+        self, name: str, lines: list[Array], colours: list[Colour], width: float, z: float
     ) -> None:
         segments, tints = [np.empty((0, 2, 3))], [np.empty((0, 2, 3), np.uint8)]
         for line, colour in zip(lines, colours, strict=False):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from xnavdp.errors import Refusal
 from xnavdp.files import Model
 from xnavdp.geometry import Array
-from xnavdp.perception.coverage import tilt_of
+from xnavdp.perception.coverage import askew_deg, tilt_of
 from xnavdp.robots.description import Embodiment, Robot
 
 MAX_HEIGHT_ERROR = 0.25
@@ -39,8 +39,7 @@ AUTHORS_MOUNTS = (
 def check_mount(robot: Robot, transform: Array, trained: Sequence[Mount]) -> None:
     mount = Mount.of(robot, transform)
     remedy = "Move it, post-train the policy with it, or set the planner's any_mount"
-    # The image's x axis points to the robot's right, unless the camera is rolled or looks aside.
-    if (askew := math.degrees(math.acos(min(max(-transform[1, 0], -1), 1)))) > MAX_ANGLE_ERROR:
+    if (askew := askew_deg(transform)) > MAX_ANGLE_ERROR:
         raise Refusal(f"the camera is rolled or turned aside by {askew:.0f}°. {remedy}")
     if not any(
         abs(mount.height - known.height) <= MAX_HEIGHT_ERROR

@@ -9,6 +9,7 @@ from xnavdp.geometry import Array, arc_lengths
 
 _WEIGHTS = np.repeat([100.0, 50.0, 5.0, 1.0], [1, 4, 4, 16])
 _TOP_SPEED = _TOP_TURN_RATE = 0.5
+_BEND = 12  # the points in which a bend slows the robot
 
 
 def with_origin(path: Array) -> Array:
@@ -46,7 +47,7 @@ def reverse_cut(path: Array) -> Array:
 
 def turn_projection(path: Array) -> Array:
     """Waypoints inside the two circles that the robot cannot turn into are moved onto them."""
-    radius, moved = 1.7 * _cruising_speed(with_origin(path)[:, :2]), path.copy()
+    radius, moved = 1.7 * cruising_speed(with_origin(path)[:, :2], _BEND), path.copy()
     for centre in np.array([(0, radius), (0, -radius)]):
         offsets = moved[:, :2] - centre
         distances = np.linalg.norm(offsets, axis=1, keepdims=True)
@@ -54,10 +55,14 @@ def turn_projection(path: Array) -> Array:
     return moved
 
 
-def _cruising_speed(points: Array) -> float:
-    dx, dy = np.gradient(points[:12], axis=0).T
+def cruising_speed(points: Array, fitted: int) -> float:
+    """For a path [25, 2] with its origin: slower if it is short, or begins with a bend.
+
+    The bend is found from so many points: their tracker takes all, and their training fewer.
+    """
+    dx, dy = np.gradient(points[:fitted], axis=0).T
     dy[0] = 0
     turning = np.abs(dx * np.gradient(dy) - dy * np.gradient(dx))
     curvature = np.convolve(turning / np.maximum(np.hypot(dx, dy) ** 3, 1e-6), [1 / 3] * 3, "same")
-    speed = min(arc_lengths(points)[-1] / 4, _TOP_TURN_RATE / max(curvature.max(), 1e-6))
+    speed = min(arc_lengths(points)[-1] / 4, _TOP_TURN_RATE / max(curvature[:_BEND].max(), 1e-6))
     return float(np.clip(speed, 0.05, _TOP_SPEED))

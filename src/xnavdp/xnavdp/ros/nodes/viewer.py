@@ -21,6 +21,7 @@ from xnavdp.ros.node import LATCHED, NEWEST, OK, Health, run
 from xnavdp.ros.protocol import MAP
 from xnavdp.ros.stack_node import StackNode
 from xnavdp.settings import ViewerSettings
+from xnavdp.view.colours import Colour
 from xnavdp.view.page import Page
 from xnavdp.view.server import LOOPBACK, start_server
 
@@ -119,7 +120,7 @@ def _draw_grid(show: Callable[[Grid], None], message: OccupancyGrid) -> None:
     show(readers.read_grid(message))
 
 
-def _rgb(marker: Marker) -> tuple[int, int, int]:
+def _rgb(marker: Marker) -> Colour:
     color = marker.color
     return round(255 * color.r), round(255 * color.g), round(255 * color.b)
 

@@ -103,11 +103,7 @@ class Fleet:
 
     def _settle(self) -> Outcomes:
         size, figures = len(self._runners), defaultdict(list)
-        rewards, final, ended = (
-            np.zeros(size, np.float32),
-            np.zeros(size, bool),
-            np.zeros(size, bool),
-        )
+        rewards, (final, ended) = np.zeros(size, np.float32), np.zeros((2, size), bool)
         for slot, runner in enumerate(self._runners):
             referee = runner.referee
             for name, value in referee.finish(runner.state).items():

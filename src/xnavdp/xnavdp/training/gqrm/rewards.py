@@ -117,10 +117,8 @@ class Referee:
         self._stuck_for = (self._stuck_for + dt) * stuck
         stretch.stuck_seconds += dt * stuck
 
-        distance, speed = (
-            math.dist(state.odometry.pose[:2], self._goal),
-            abs(state.velocity.forward),
-        )
+        distance = math.dist(state.odometry.pose[:2], self._goal)
+        speed = abs(state.velocity.forward)
         self.fell = stretch.fell = state.fallen
         if distance <= self._rules.arrival_distance and speed < self._rules.arrival_speed:
             self.arrived, stretch.arrival = not self.fell, None if self.fell else (distance, speed)
