@@ -1,5 +1,6 @@
 """A simulated robot behind the topics of a real one, in real time. It owns the clock."""
 
+import os
 import sys
 import time
 
@@ -56,6 +57,7 @@ class SimulatorNode(StackNode):
         self._publish_once(start)
         kind = TwistStamped if settings.stamped else Twist
         self.create_subscription(kind, "cmd_vel", self._on_command, NEWEST)
+        os.nice(5)  # it owns the clock, so when cores are short it is the one that can wait
         self._due = time.monotonic()
         self.create_timer(STEP, self._keep_up, clock=self.steady_clock)
 
